@@ -1,0 +1,45 @@
+/* symheap's extensions to OpenSHMEM. In code compiled for a GPU it also declares
+ * shmemx_<call>_wave and shmemx_<call>_block, which every thread of the wave or block calls with
+ * the same arguments. */
+#ifndef SYMHEAP_SHMEMX_H
+#define SYMHEAP_SHMEMX_H
+
+#include <shmem.h>
+
+/* Which fields of shmemx_init_attr_t are set. The others are not read. */
+#define SHMEMX_INIT_MPI_COMM 1U
+#define SHMEMX_INIT_HEAP_SIZE 2U
+#define SHMEMX_INIT_MEMORY 4U
+#define SHMEMX_INIT_DEVICE 8U
+
+#define SHMEMX_MEMORY_GPU 1
+#define SHMEMX_MEMORY_GPU_FIXED 2
+#define SHMEMX_MEMORY_HOST 3
+
+/* Each field wins over its environment variable. */
+typedef struct {
+  const void* mpi_comm; /* The address of an MPI_Comm, whose ranks become the PEs. */
+  size_t heap_size;     /* The capacity on each PE, in bytes. */
+  int memory;           /* One of SHMEMX_MEMORY_*. */
+  int device;           /* The GPU for the heap, instead of the current one. */
+} shmemx_init_attr_t;
+
+/* The calling PE's heap, in bytes. All zero while a GPU heap is not bound yet. */
+typedef struct {
+  void* base;
+  size_t size; /* The capacity. */
+  size_t used;
+  size_t available; /* size - used */
+  size_t committed; /* Backed by memory so far. */
+  size_t peak;      /* The most that has been used at once. */
+  size_t largest_gap;
+} shmemx_heap_stats_t;
+
+#if defined(__CUDACC__) || defined(__HIP__)
+#include <symheap/api/shmemx_gpu.hpp>
+#else
+#include <symheap/api/shmemx_host.h>
+#endif
+#include <symheap/api/shmemx_generic.h>
+
+#endif

@@ -1,0 +1,193 @@
+// The copy loop of every put and get in a kernel. It touches no byte outside either buffer.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <symheap/algorithms/call.hpp>
+#include <symheap/port/vector.hpp>
+
+namespace symheap::core {
+
+// A copy is a head, a body of vectors that are aligned at the destination, and a tail.
+struct CopyPlan {
+  std::size_t head;
+  std::size_t body;
+  unsigned shift;  // How far the body's source is past a vector boundary.
+};
+
+template <class Group>
+SYMHEAP_INLINE CopyPlan plan_copy(const Group& group, const char* to, const char* from,
+                                  std::size_t bytes) {
+  constexpr unsigned kVector = sizeof(Vector);
+  constexpr unsigned kLine = 128;
+  constexpr std::size_t kWorthWholeLines = std::size_t{64} << 10;
+  if (bytes < std::size_t{3} * kVector || group.size() < Group::kLanes) return {bytes, 0, 0};
+
+  const unsigned boundary = bytes < kWorthWholeLines ? kVector : kLine;
+  const auto shift = static_cast<unsigned>((address_of(from) - address_of(to)) % kVector);
+  auto head = static_cast<unsigned>(-address_of(to) & (boundary - 1));
+  // A shifted body reads whole vectors on both sides of its bytes.
+  if (head < shift) head += boundary;
+  const std::size_t overread = -shift % kVector;
+  return {head, (bytes - head - overread) / kVector * kVector, shift};
+}
+
+template <class Unit, class Reader, class Group>
+SYMHEAP_INLINE void copy_edges_as(const Group& group, char* to, const char* from, std::size_t bytes,
+                                  const CopyPlan& plan) {
+  SYMHEAP_NO_UNROLL
+  for (std::size_t i = group.rank() * sizeof(Unit); i < bytes - plan.body;
+       i += group.size() * sizeof(Unit)) {
+    const std::size_t at = i < plan.head ? i : i + plan.body;
+    *reinterpret_cast<Unit*>(to + at) = Reader::load(reinterpret_cast<const Unit*>(from + at));
+  }
+}
+
+// Uses the widest unit that fits, so that no element is torn under a PE that waits on it.
+template <class Reader, class Group>
+SYMHEAP_INLINE void copy_edges(const Group& group, char* to, const char* from, std::size_t bytes,
+                               const CopyPlan& plan) {
+  const auto low_bits = static_cast<unsigned>(address_of(to) | address_of(from) | bytes);
+  if (low_bits % 16 == 0) {
+    copy_edges_as<Vector, Reader>(group, to, from, bytes, plan);
+  } else if (low_bits % 8 == 0) {
+    copy_edges_as<std::uint64_t, Reader>(group, to, from, bytes, plan);
+  } else if (low_bits % 4 == 0) {
+    copy_edges_as<std::uint32_t, Reader>(group, to, from, bytes, plan);
+  } else if (low_bits % 2 == 0) {
+    copy_edges_as<std::uint16_t, Reader>(group, to, from, bytes, plan);
+  } else {
+    copy_edges_as<std::uint8_t, Reader>(group, to, from, bytes, plan);
+  }
+}
+
+// One lane's walk over its wave's tiles, each of kRows by kLanes vectors. All of a tile's loads are
+// issued before its first store, because the rate is the bytes in flight over the memory's latency.
+// Eight rows are the most that leave registers for 1,024 threads a block.
+template <class Group>
+struct TileWalk {
+  static constexpr int kLanes = Group::kLanes;
+  static constexpr int kRows = kLanes == 1 ? 4 : 8;
+  static constexpr int kTile = kRows * kLanes;
+
+  Vector* to;
+  const Vector* from;
+  std::ptrdiff_t rest;  // From the start of the tile.
+  unsigned step;
+  int lane;
+
+  // This lane has a vector in row r if r * kLanes is below this.
+  [[nodiscard]] SYMHEAP_INLINE int reach() const {
+    return (rest < kTile ? static_cast<int>(rest) : kTile) - lane;
+  }
+
+  SYMHEAP_INLINE void advance() {
+    to += step;
+    from += step;
+    rest -= step;
+  }
+};
+
+template <class Reader, class Group>
+SYMHEAP_INLINE void copy_aligned(TileWalk<Group> walk) {
+  using Walk = TileWalk<Group>;
+  Vector row[Walk::kRows] = {};
+  SYMHEAP_NO_UNROLL
+  for (; walk.rest > 0; walk.advance()) {
+    SYMHEAP_UNROLL
+    for (int r = 0; r < Walk::kRows; ++r) {
+      if (r * Walk::kLanes < walk.reach()) row[r] = Reader::load(walk.from + r * Walk::kLanes);
+    }
+    SYMHEAP_UNROLL
+    for (int r = 0; r < Walk::kRows; ++r) {
+      if (r * Walk::kLanes < walk.reach()) walk.to[r * Walk::kLanes] = row[r];
+    }
+  }
+}
+
+// The 16 bytes that start `kWords` words and `bits` bits into a pair of vectors. `own` is the one
+// that holds most of them, and the neighbouring lane has the other: as its own, or if it wraps as
+// its `adjacent`.
+template <int kWords, class Group>
+SYMHEAP_INLINE Vector realign(const Group& group, const Vector& own, const Vector& adjacent, bool wraps, unsigned neighbour, unsigned bits) {
+  std::uint32_t window[5];
+  SYMHEAP_UNROLL
+  for (int w = 0; w < 5; ++w) {
+    const int index = (kWords + w) % 4;
+    window[w] = (kWords + w < 4) == (kWords < 2) ? own.word[index]
+                                                 : group.word_of_lane(wraps ? adjacent.word[index] : own.word[index], neighbour);
+  }
+  Vector result;
+  SYMHEAP_UNROLL
+  for (int w = 0; w < 4; ++w) result.word[w] = funnel_shift(window[w], window[w + 1], bits);
+  return result;
+}
+
+// For a source that is off a vector boundary. Loads stay aligned, and each byte is read once. The
+// lane at one end of a row serves the lane at the other end of the adjacent row.
+template <int kWords, class Reader, class Group>
+SYMHEAP_INLINE void copy_shifted(const Group& group, TileWalk<Group> walk, unsigned bits) {
+  using Walk = TileWalk<Group>;
+  constexpr int kAhead = kWords < 2 ? 1 : 0;
+  constexpr int kBehind = 1 - kAhead;
+  const auto neighbour = static_cast<unsigned>(walk.lane + kAhead - kBehind) % Walk::kLanes;
+  const bool wraps = walk.lane == kBehind * (Walk::kLanes - 1);
+  SYMHEAP_NO_UNROLL
+  for (; walk.rest > 0; walk.advance()) {
+    // One more row, of which only the wrapping lane loads its vector.
+    Vector row[Walk::kRows + 1] = {};
+    SYMHEAP_UNROLL
+    for (int r = 0; r <= Walk::kRows; ++r) {
+      const int at = (r - kBehind) * Walk::kLanes;
+      if (at < 0 ? wraps : at < walk.reach() + kAhead) row[r] = Reader::load(walk.from + at + kBehind);
+    }
+    SYMHEAP_UNROLL
+    for (int r = 0; r < Walk::kRows; ++r) {
+      const Vector result = realign<kWords>(group, row[r + kBehind], row[r + kAhead], wraps, neighbour, bits);
+      if (r * Walk::kLanes < walk.reach()) walk.to[r * Walk::kLanes] = result;
+    }
+  }
+}
+
+// The full waves take tiles in turn.
+template <class Reader, class Group>
+SYMHEAP_INLINE void copy_body(const Group& group, Vector* to, const Vector* from, std::size_t count,
+                              unsigned shift) {
+  using Walk = TileWalk<Group>;
+  const unsigned step = (Group::kOneWave ? 1 : group.size() / Group::kLanes) * Walk::kTile;
+  const unsigned first = group.rank() / Group::kLanes * Walk::kTile;
+  const unsigned lane = group.rank() % Group::kLanes;
+  if (first >= step) return;
+  const Walk walk{to + first + lane, from + first + lane, static_cast<std::ptrdiff_t>(count - first),
+                  step, static_cast<int>(lane)};
+  const unsigned bits = shift % 4 * 8;
+  if (shift == 0) {
+    copy_aligned<Reader>(walk);
+  } else if (shift < 4) {
+    copy_shifted<0, Reader>(group, walk, bits);
+  } else if (shift < 8) {
+    copy_shifted<1, Reader>(group, walk, bits);
+  } else if (shift < 12) {
+    copy_shifted<2, Reader>(group, walk, bits);
+  } else {
+    copy_shifted<3, Reader>(group, walk, bits);
+  }
+}
+
+// Every member copies its share. The group is not synchronised.
+template <class Reader, class Group>
+SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* source,
+                         std::size_t bytes) {
+  auto* to = static_cast<char*>(destination);
+  const auto* from = static_cast<const char*>(source);
+  const CopyPlan plan = plan_copy(group, to, from, bytes);
+  Reader::begin();
+  if (plan.body != bytes) copy_edges<Reader>(group, to, from, bytes, plan);
+  if (plan.body != 0) {
+    copy_body<Reader>(group, reinterpret_cast<Vector*>(to + plan.head),
+                      reinterpret_cast<const Vector*>(from + plan.head - plan.shift),
+                      plan.body / sizeof(Vector), plan.shift);
+  }
+}
+
+}  // namespace symheap::core

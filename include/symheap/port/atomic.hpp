@@ -1,0 +1,159 @@
+// Atomic accesses and fences. On a GPU they all have system scope, since a peer may be another card.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <symheap/port/compiler.hpp>
+#include <type_traits>
+
+namespace symheap::core {
+
+template <std::size_t kBytes>
+using Bits = std::conditional_t<
+    kBytes == 1, std::uint8_t,
+    std::conditional_t<kBytes == 2, std::uint16_t,
+                       std::conditional_t<kBytes == 4, std::uint32_t, std::uint64_t>>>;
+
+template <class To, class From>
+SYMHEAP_INLINE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+// Tells the compiler that the address is neither shared nor local memory.
+template <class T>
+SYMHEAP_INLINE T* as_global(T* address) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
+// PTX defines a volatile access as relaxed at system scope. The host forms are stronger than
+// asked, which is free on x86 and lets ThreadSanitizer, which ignores fences, follow them.
+template <class T>
+SYMHEAP_INLINE T load_relaxed(const T* address) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  return *static_cast<const volatile T*>(as_global(address));
+#elif defined(SYMHEAP_AMD_PASS)
+  return __atomic_load_n(address, __ATOMIC_RELAXED);
+#else
+  return __atomic_load_n(address, __ATOMIC_ACQUIRE);
+#endif
+}
+
+template <class T>
+SYMHEAP_INLINE void store_relaxed(T* address, std::common_type_t<T> value) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  *static_cast<volatile T*>(as_global(address)) = value;
+#elif defined(SYMHEAP_AMD_PASS)
+  __atomic_store_n(address, value, __ATOMIC_RELAXED);
+#else
+  __atomic_store_n(address, value, __ATOMIC_RELEASE);
+#endif
+}
+
+enum class AtomicOp : std::uint32_t { kSwap, kCompareSwap, kAdd, kAnd, kOr, kXor };
+
+// A relaxed read-modify-write of 4 or 8 bytes. Returns the earlier value.
+template <class T>
+SYMHEAP_INLINE T apply_atomic(AtomicOp op, T* address, std::common_type_t<T> operand,
+                              std::common_type_t<T> expected = 0) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  using Native = std::conditional_t<sizeof(T) == 4, unsigned, unsigned long long>;
+  auto* word = reinterpret_cast<Native*>(as_global(address));
+  switch (op) {
+    case AtomicOp::kSwap: return atomicExch_system(word, Native{operand});
+    case AtomicOp::kCompareSwap: return atomicCAS_system(word, Native{expected}, Native{operand});
+    case AtomicOp::kAdd: return atomicAdd_system(word, Native{operand});
+    case AtomicOp::kAnd: return atomicAnd_system(word, Native{operand});
+    case AtomicOp::kOr: return atomicOr_system(word, Native{operand});
+    default: return atomicXor_system(word, Native{operand});
+  }
+#else
+#if defined(SYMHEAP_AMD_PASS)
+  constexpr int kOrder = __ATOMIC_RELAXED;
+#else
+  constexpr int kOrder = __ATOMIC_SEQ_CST;
+#endif
+  switch (op) {
+    case AtomicOp::kSwap: return __atomic_exchange_n(address, operand, kOrder);
+    case AtomicOp::kCompareSwap:
+      __atomic_compare_exchange_n(address, &expected, operand, false, kOrder, kOrder);
+      return expected;
+    case AtomicOp::kAdd: return __atomic_fetch_add(address, operand, kOrder);
+    case AtomicOp::kAnd: return __atomic_fetch_and(address, operand, kOrder);
+    case AtomicOp::kOr: return __atomic_fetch_or(address, operand, kOrder);
+    default: return __atomic_fetch_xor(address, operand, kOrder);
+  }
+#endif
+}
+
+// Waits until this wave's memory accesses have been performed. AMD's workgroup barrier does not,
+// and clang 19 can drop the wait that follows a cache write-back.
+SYMHEAP_INLINE void drain_wave() {
+#if defined(SYMHEAP_AMD_GFX9)
+  asm volatile("s_waitcnt vmcnt(0)" ::: "memory");
+#elif defined(SYMHEAP_AMD_PASS) && defined(__GFX12__)
+  asm volatile("s_wait_loadcnt 0x0\n\ts_wait_storecnt 0x0" ::: "memory");
+#elif defined(SYMHEAP_AMD_PASS)
+  asm volatile("s_waitcnt vmcnt(0)\n\ts_waitcnt_vscnt null, 0x0" ::: "memory");
+#endif
+}
+
+// Orders earlier accesses before later stores. Pairs with acquire_fence on the side that sees one.
+SYMHEAP_INLINE void release_fence() {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  asm volatile("fence.acq_rel.sys;" ::: "memory");
+#elif defined(SYMHEAP_AMD_PASS)
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "");
+  drain_wave();
+#else
+  __atomic_thread_fence(__ATOMIC_RELEASE);
+#endif
+}
+
+// Orders earlier loads before all later accesses.
+SYMHEAP_INLINE void acquire_fence() {
+#if defined(SYMHEAP_NVIDIA_PASS) && __CUDA_ARCH__ >= 900 && \
+    __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+  asm volatile("fence.acquire.sys;" ::: "memory");
+#elif defined(SYMHEAP_NVIDIA_PASS)
+  asm volatile("fence.acq_rel.sys;" ::: "memory");
+#elif defined(SYMHEAP_AMD_PASS)
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "");
+  drain_wave();  // The other waves of a block rely on this invalidation having finished.
+#else
+  __atomic_thread_fence(__ATOMIC_ACQUIRE);
+#endif
+}
+
+// Also orders earlier stores before later loads.
+SYMHEAP_INLINE void full_fence() {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  asm volatile("fence.sc.sys;" ::: "memory");
+#elif defined(SYMHEAP_AMD_PASS)
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "");
+  drain_wave();
+#else
+  __atomic_thread_fence(__ATOMIC_SEQ_CST);
+#endif
+}
+
+// Steps aside in a polling loop: for about a microsecond on a GPU, a few nanoseconds on a CPU.
+SYMHEAP_INLINE void pause() {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  __nanosleep(1000);
+#elif defined(SYMHEAP_AMD_PASS)
+  __builtin_amdgcn_s_sleep(32);
+#elif defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+}  // namespace symheap::core

@@ -1,0 +1,120 @@
+// Groups: the threads that make one call together. Algorithms see only this interface:
+//
+//   rank(), size()      this member's number, and the count of members
+//   sync()              a barrier that also orders the members' memory accesses
+//   sync_for_release()  a sync after which one member's release covers every member's stores
+//   broadcast(bits)     a sync that hands member 0's value to all
+//   kLanes              members per wave; ranks [k * kLanes, (k + 1) * kLanes) form wave k
+//   kOneWave            whether size() is at most kLanes
+//   word_of_lane(w, l)  the `w` that lane `l` passes; every lane of a full wave calls it
+#pragma once
+
+#include <cstdint>
+#include <symheap/port/atomic.hpp>
+
+namespace symheap::core {
+
+struct Thread {
+  static constexpr unsigned kLanes = 1;
+  static constexpr bool kOneWave = true;
+  SYMHEAP_INLINE static constexpr unsigned rank() { return 0; }
+  SYMHEAP_INLINE static constexpr unsigned size() { return 1; }
+  SYMHEAP_INLINE static void sync() {}
+  SYMHEAP_INLINE static void sync_for_release() {}
+  SYMHEAP_INLINE static std::uint64_t broadcast(std::uint64_t bits) { return bits; }
+  SYMHEAP_INLINE static std::uint32_t word_of_lane(std::uint32_t word, unsigned /*lane*/) { return word; }
+};
+
+#if defined(SYMHEAP_GPU_COMPILER)
+
+// What every group of GPU threads shares.
+struct Lanes {
+#if defined(SYMHEAP_AMD_GFX9)
+  static constexpr unsigned kLanes = 64;
+#elif defined(SYMHEAP_AMD_PASS) && defined(__AMDGCN_WAVEFRONT_SIZE)
+  static constexpr unsigned kLanes = __AMDGCN_WAVEFRONT_SIZE;
+#else
+  static constexpr unsigned kLanes = 32;
+#endif
+
+  SYMHEAP_DEVICE_INLINE static unsigned thread_in_block() {
+    return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+  }
+  SYMHEAP_DEVICE_INLINE static unsigned threads_in_block() {
+    return blockDim.x * blockDim.y * blockDim.z;
+  }
+  SYMHEAP_DEVICE_INLINE static unsigned block_in_grid() {
+    return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
+  }
+  SYMHEAP_DEVICE_INLINE static unsigned blocks_in_grid() {
+    return gridDim.x * gridDim.y * gridDim.z;
+  }
+  SYMHEAP_DEVICE_INLINE static std::uint32_t word_of_lane(std::uint32_t word, unsigned lane) {
+#if defined(__HIP__)
+    return __builtin_amdgcn_ds_bpermute(static_cast<int>(lane * 4), static_cast<int>(word));
+#else
+    return __shfl_sync(~0U, word, static_cast<int>(lane));
+#endif
+  }
+};
+
+struct Wave : Lanes {
+  static constexpr bool kOneWave = true;
+  SYMHEAP_DEVICE_INLINE static unsigned rank() { return thread_in_block() % kLanes; }
+
+  // A block's last wave may be short.
+  SYMHEAP_DEVICE_INLINE static unsigned size() {
+    const unsigned left = threads_in_block() - (thread_in_block() - rank());
+    return left < kLanes ? left : kLanes;
+  }
+
+  SYMHEAP_DEVICE_INLINE static void sync() {
+#if defined(__HIP__)
+    drain_wave();
+    __builtin_amdgcn_fence(__ATOMIC_ACQ_REL, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+#else
+    __syncwarp();
+#endif
+  }
+
+  SYMHEAP_DEVICE_INLINE static void sync_for_release() { sync(); }
+
+  SYMHEAP_DEVICE_INLINE static std::uint64_t broadcast(std::uint64_t bits) {
+    sync();
+    return std::uint64_t{word_of_lane(static_cast<std::uint32_t>(bits >> 32), 0)} << 32 |
+           word_of_lane(static_cast<std::uint32_t>(bits), 0);
+  }
+};
+
+struct Block : Lanes {
+  static constexpr bool kOneWave = false;
+  SYMHEAP_DEVICE_INLINE static unsigned rank() { return thread_in_block(); }
+  SYMHEAP_DEVICE_INLINE static unsigned size() { return threads_in_block(); }
+
+  SYMHEAP_DEVICE_INLINE static void sync() {
+    drain_wave();
+    __syncthreads();
+  }
+
+  // NVIDIA's fences are cumulative over a barrier. On AMD every storing wave releases.
+  SYMHEAP_DEVICE_INLINE static void sync_for_release() {
+#if defined(SYMHEAP_AMD_PASS)
+    release_fence();
+#endif
+    sync();
+  }
+
+  SYMHEAP_DEVICE_INLINE static std::uint64_t broadcast(std::uint64_t bits) {
+    __shared__ std::uint64_t slot;
+    if (rank() == 0) slot = bits;
+    sync();
+    bits = slot;
+    sync();
+    return bits;
+  }
+};
+
+#endif
+
+}  // namespace symheap::core

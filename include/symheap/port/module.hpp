@@ -1,0 +1,56 @@
+// What a translation unit with kernels needs from its own GPU runtime, which may be a static copy
+// that the library cannot reach.
+#pragma once
+
+#include <cstddef>
+#include <symheap/port/atomic.hpp>
+
+// Relocatable code shares one 64 KiB constant bank, so there all units share one variable.
+#if defined(__CUDACC_RDC__)
+#define SYMHEAP_MODULE_CONSTANT inline __constant__
+#else
+#define SYMHEAP_MODULE_CONSTANT static __constant__
+#endif
+
+// <cassert> hides this under NDEBUG, but the message below is needed in every build.
+#if defined(__CUDACC__)
+extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+#endif
+
+namespace symheap::core {
+
+// Queues a copy into a constant variable. A failure leaves no error for the program to find.
+template <class T>
+static bool upload_constant(T& symbol, const void* value, void* stream) {
+#if defined(__HIP__)
+  if (hipMemcpyToSymbolAsync(HIP_SYMBOL(symbol), value, sizeof(T), 0, hipMemcpyHostToDevice,
+                             static_cast<hipStream_t>(stream)) == hipSuccess) {
+    return true;
+  }
+  static_cast<void>(hipGetLastError());
+#else
+  if (cudaMemcpyToSymbolAsync(symbol, value, sizeof(T), 0, cudaMemcpyHostToDevice,
+                              static_cast<cudaStream_t>(stream)) == cudaSuccess) {
+    return true;
+  }
+  static_cast<void>(cudaGetLastError());
+#endif
+  return false;
+}
+
+[[noreturn]] SYMHEAP_DEVICE_INLINE void trap() {
+#if defined(__HIP__)
+  __builtin_trap();
+#else
+  __trap();
+#endif
+  __builtin_unreachable();
+}
+
+// Has the vendor's runtime print the message once, for a kernel that cannot reach the library.
+SYMHEAP_DEVICE_INLINE void print_through_vendor(const char* message, const char* routine) {
+  static unsigned printed = 0;
+  if (atomicExch(&printed, 1U) == 0) __assert_fail(message, "symheap", 0, routine);
+}
+
+}  // namespace symheap::core

@@ -1,0 +1,101 @@
+// The fabric of kernels: every peer's heap is mapped, so each operation is a load or a store.
+#pragma once
+
+#include <cstddef>
+#include <symheap/algorithms/copy.hpp>
+#include <symheap/transport/device_service.hpp>
+
+namespace symheap::core {
+
+struct DeviceFabric {
+  const DeviceState& state;
+  const char* routine;
+
+  [[noreturn]] SYMHEAP_DEVICE_INLINE void fail(const Fault& fault) const {
+    stop_kernel(state, routine, fault.kind, fault.argument, fault.value, fault.count, fault.element);
+  }
+
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE int my_pe() const { return state.my_pe; }
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE PeSet world() const { return {0, 1, state.n_pes}; }
+
+  SYMHEAP_DEVICE_INLINE void require_job() const {
+    if (SYMHEAP_UNLIKELY(state.n_pes == 0)) fail({FaultKind::kPe, ""});
+  }
+
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE Team world_team() const {
+    if (SYMHEAP_UNLIKELY(state.control == nullptr)) fail({FaultKind::kPe, ""});
+    return {world(), state.my_pe, state.control->world_barrier};
+  }
+
+  // The heap may have grown since this kernel started.
+  template <class Range>
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool holds(const Range& range) const {
+    return !SYMHEAP_UNLIKELY(!range.within(state.heap, state.heap_bytes)) ||
+           (state.control != nullptr &&
+            range.within(state.heap, load_relaxed(&state.control->heap_bytes)));
+  }
+
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE char* control(const void* address, int pe) const {
+    return as_global(const_cast<char*>(static_cast<const char*>(address)) + state.to_peer[pe]);
+  }
+
+  template <class Range>
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE char* locate(const Range& range, int pe) const {
+    if (SYMHEAP_UNLIKELY(!holds(range))) fail(range.fault());
+    return control(range.address, pe);
+  }
+
+  template <class Group>
+  SYMHEAP_DEVICE_INLINE static void put(const Group& group, char* to, const void* from,
+                                        std::size_t bytes) {
+    copy<LocalReader>(group, to, from, bytes);
+  }
+
+  template <class Group>
+  SYMHEAP_DEVICE_INLINE static void get(const Group& group, void* to, const char* from,
+                                        std::size_t bytes) {
+    copy<RemoteReader>(group, to, from, bytes);
+  }
+
+  template <class T>
+  SYMHEAP_DEVICE_INLINE static T load(const char* from) {
+    return load_relaxed(reinterpret_cast<const T*>(from));
+  }
+
+  template <class T>
+  SYMHEAP_DEVICE_INLINE static void store(char* to, T value) {
+    store_relaxed(reinterpret_cast<T*>(to), value);
+  }
+
+  SYMHEAP_DEVICE_INLINE void require_atomics(int pe) const {
+    if (SYMHEAP_UNLIKELY((state.pes_without_atomics >> pe & 1) != 0)) {
+      fail({FaultKind::kNoRemoteAtomics, "pe", pe});
+    }
+  }
+
+  template <class T>
+  SYMHEAP_DEVICE_INLINE static T atomic(AtomicOp op, char* to, T operand, T expected = 0) {
+    return apply_atomic(op, reinterpret_cast<T*>(to), operand, expected);
+  }
+
+  SYMHEAP_DEVICE_INLINE static void settle() {}
+  SYMHEAP_DEVICE_INLINE static void release() { release_fence(); }
+  SYMHEAP_DEVICE_INLINE static void acquire() { acquire_fence(); }
+  SYMHEAP_DEVICE_INLINE static void quiet() { full_fence(); }
+
+  // The one polling loop of kernels. Short waits only poll; long ones back off and serve the host.
+  template <class Done>
+  SYMHEAP_DEVICE_INLINE void wait(const Done& done) const {
+    constexpr int kEagerPolls = 256;
+    constexpr int kPollsPerIdle = 16;
+    SYMHEAP_NO_UNROLL
+    for (int polls = kEagerPolls; !done();) {
+      if (SYMHEAP_UNLIKELY(--polls == 0)) {
+        idle_in_wait(state.control, state.window);
+        polls = kPollsPerIdle;
+      }
+    }
+  }
+};
+
+}  // namespace symheap::core

@@ -1,0 +1,82 @@
+// A kernel's rare dealings with the host, kept out of line to spare the callers' registers.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <symheap/port/group.hpp>
+#include <symheap/port/module.hpp>
+#include <symheap/transport/device_state.hpp>
+
+namespace symheap::core {
+
+template <std::size_t kBytes>
+SYMHEAP_DEVICE_INLINE void copy_text(char (&to)[kBytes], const char* from) {
+  SYMHEAP_NO_UNROLL
+  for (std::size_t i = 0; i + 1 < kBytes && from[i] != '\0'; ++i) to[i] = from[i];
+}
+
+// The trap waits for the host, which could otherwise see the kernel's failure, and exit, before it
+// has printed the cause.
+[[noreturn]] SYMHEAP_DEVICE_COLD void stop_kernel(const DeviceState& state, const char* routine,
+                                                  FaultKind kind, const char* argument,
+                                                  std::int64_t value, std::uint64_t count,
+                                                  std::uint32_t element) {
+  constexpr int kPatience = 2'000'000;
+  HostWindow* window = state.window;
+  if (window == nullptr) {
+    print_through_vendor(
+        state.n_pes == 0
+            ? "this GPU has no symmetric heap. Call shmem_init, pick the GPU, and call "
+              "shmem_malloc or shmem_barrier_all before the launch"
+            : "the symmetric heap is in host memory, which kernels cannot use. Set "
+              "SYMHEAP_MEMORY=gpu",
+        routine);
+  } else if (apply_atomic(AtomicOp::kSwap, &state.control->fault_claimed, 1) == 0) {
+    FaultRecord& record = window->fault;
+    record.fault = {kind, nullptr, value, count, element};
+    record.block = Block::block_in_grid();
+    record.thread = Block::rank();
+    copy_text(record.routine, routine);
+    copy_text(record.argument, argument);
+    release_fence();  // Orders the record before its flag; pairs with the host's load of the flag.
+    store_relaxed(&record.written, 1);
+  }
+  SYMHEAP_NO_UNROLL
+  for (int i = 0; i < kPatience; ++i) {
+    if (window != nullptr && i % 1024 == 0 && load_relaxed(&window->fault.printed) != 0) break;
+    pause();
+  }
+  trap();
+}
+
+// Applies the host's atomic, if there is one. The lock lets one thread at a time cross the bus; a
+// thread that misses it goes on, since lanes of one wave must not wait for each other.
+SYMHEAP_DEVICE_INLINE void serve_mailbox(DeviceControl& control, Mailbox& box) {
+  if (load_relaxed(&control.mailbox_locked) != 0 ||
+      apply_atomic(AtomicOp::kSwap, &control.mailbox_locked, 1) != 0) {
+    return;
+  }
+  const std::uint64_t posted = load_relaxed(&box.posted);
+  acquire_fence();  // Pairs with the host's store of `posted`, and with the last server's unlock.
+  if (posted > load_relaxed(&control.mailbox_served)) {
+    const std::uint64_t result =
+        box.bytes == 4
+            ? apply_atomic(box.op, static_cast<std::uint32_t*>(box.address),
+                           static_cast<std::uint32_t>(box.operand),
+                           static_cast<std::uint32_t>(box.expected))
+            : apply_atomic(box.op, static_cast<std::uint64_t*>(box.address), box.operand,
+                           box.expected);
+    store_relaxed(&box.result, result);
+    store_relaxed(&control.mailbox_served, posted);
+    release_fence();  // Orders all three before the answer and before the unlock.
+    store_relaxed(&box.served, posted);
+  }
+  store_relaxed(&control.mailbox_locked, 0);
+}
+
+SYMHEAP_DEVICE_COLD void idle_in_wait(DeviceControl* control, HostWindow* window) {
+  serve_mailbox(*control, window->mailbox);
+  pause();
+}
+
+}  // namespace symheap::core

@@ -1,0 +1,69 @@
+# The API's forwards are generated while configuring, so that editors and linters find them.
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+set(SYMHEAP_GENERATED ${generated} PARENT_SCOPE)
+file(GLOB generator ${PROJECT_SOURCE_DIR}/tools/generate/*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator})
+execute_process(COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tools/generate/generate.py
+                        ${generated} COMMAND_ERROR_IS_FATAL ANY)
+configure_file(../include/symheap/base/version.h.in ${generated}/include/symheap/base/version.h)
+file(GLOB forwards ${generated}/src/*.cpp)
+# The specification names arguments, such as hints, that nothing here needs.
+set_source_files_properties(${forwards} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+set(CMAKE_HIP_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# The layers below the runtime, which unit tests link directly.
+add_library(symheap_core OBJECT
+  base/log.cpp
+  base/settings.cpp
+  base/sizes.cpp
+  base/text.cpp
+  bootstrap/exchange.cpp
+  bootstrap/mpi_bootstrap.cpp
+  memory/host_source.cpp
+  placement/tlsf.cpp
+  runtime/gpu_sharing.cpp
+  transport/descriptor_socket.cpp
+  transport/fault_message.cpp
+  transport/gpu_access.cpp
+  transport/mapped_region.cpp)
+target_include_directories(symheap_core PUBLIC . ../include ${generated}/include)
+target_link_libraries(symheap_core PUBLIC fmt::fmt-header-only MPI::MPI_CXX Threads::Threads
+                      ${CMAKE_DL_LIBS})
+if(SYMHEAP_BACKEND STREQUAL none)
+  target_sources(symheap_core PRIVATE memory/no_gpu.cpp transport/no_kernels.cpp)
+else()
+  target_sources(symheap_core PRIVATE memory/fixed_gpu_source.cpp memory/hip_gpu.cpp)
+  symheap_gpu_sources(symheap_core transport/kernels.hip)
+  if(SYMHEAP_BACKEND STREQUAL cuda)
+    target_sources(symheap_core PRIVATE memory/growing_gpu_source.cpp memory/nvidia.cpp)
+  else()
+    target_sources(symheap_core PRIVATE memory/amd.cpp)
+  endif()
+endif()
+
+add_library(symheap SHARED
+  ${forwards}
+  api/memory.cpp
+  api/setup.cpp
+  runtime/gpu_binding.cpp
+  runtime/heap.cpp
+  runtime/host_team.cpp
+  runtime/job.cpp
+  runtime/job_plan.cpp
+  runtime/job_watch.cpp
+  runtime/modules.cpp
+  runtime/process.cpp)
+add_library(symheap::symheap ALIAS symheap)
+target_include_directories(symheap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                           $<BUILD_INTERFACE:${generated}/include>)
+target_compile_features(symheap INTERFACE cxx_std_17 cuda_std_17 hip_std_17)
+target_link_libraries(symheap PRIVATE symheap_core)
+# It stays loaded, because its exit handlers and its thread would outlive a dlclose.
+target_link_options(symheap PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+set_target_properties(symheap PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)

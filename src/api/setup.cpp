@@ -1,0 +1,101 @@
+// Start-up and the queries.
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <cstring>
+
+#include "api/host.hpp"
+#include "base/error.hpp"
+#include "runtime/job.hpp"
+
+namespace symheap::core {
+
+void require_pointer(const char* argument, const void* pointer) {
+  if (pointer == nullptr) throw Error(fmt::format("{} is null", argument));
+}
+
+void init() {
+  if (!start_job("shmem_init", {})) std::exit(EXIT_FAILURE);
+}
+
+int init_thread(int requested, int* provided) {
+  if (requested < SHMEM_THREAD_SINGLE || requested > SHMEM_THREAD_MULTIPLE) {
+    throw Error(fmt::format("requested = {} is none of the SHMEM_THREAD_* levels", requested));
+  }
+  InitRequest request;
+  request.thread_multiple = requested == SHMEM_THREAD_MULTIPLE;
+  if (!start_job("shmem_init_thread", request)) return 1;
+  if (provided != nullptr) query_thread(provided);
+  return 0;
+}
+
+int init_attr(unsigned mask, const shmemx_init_attr_t* attr) {
+  constexpr unsigned kKnown =
+      SHMEMX_INIT_MPI_COMM | SHMEMX_INIT_HEAP_SIZE | SHMEMX_INIT_MEMORY | SHMEMX_INIT_DEVICE;
+  if ((mask & ~kKnown) != 0) {
+    throw Error(fmt::format("mask = {:#x} has bits that are no SHMEMX_INIT_* flag", mask));
+  }
+  if (mask != 0) require_pointer("attr", attr);
+  InitRequest request;
+  if ((mask & SHMEMX_INIT_MPI_COMM) != 0) {
+    require_pointer("mpi_comm", attr->mpi_comm);
+    request.communicator = attr->mpi_comm;
+  }
+  if ((mask & SHMEMX_INIT_HEAP_SIZE) != 0) request.heap_size = attr->heap_size;
+  if ((mask & SHMEMX_INIT_DEVICE) != 0) request.device = attr->device;
+  if ((mask & SHMEMX_INIT_MEMORY) != 0) {
+    switch (attr->memory) {
+      case SHMEMX_MEMORY_GPU: request.memory = MemoryKind::kGpu; break;
+      case SHMEMX_MEMORY_GPU_FIXED: request.memory = MemoryKind::kGpuFixed; break;
+      case SHMEMX_MEMORY_HOST: request.memory = MemoryKind::kHost; break;
+      default:
+        throw Error(fmt::format("memory = {} is none of SHMEMX_MEMORY_GPU, GPU_FIXED and HOST",
+                                attr->memory));
+    }
+  }
+  return start_job("shmemx_init_attr", request) ? 0 : 1;
+}
+
+void query_thread(int* provided) {
+  require_pointer("provided", provided);
+  *provided = SHMEM_THREAD_MULTIPLE;
+}
+
+void query_initialized(int* initialized) {
+  require_pointer("initialized", initialized);
+  *initialized = job_is_running() ? 1 : 0;
+}
+
+void info_get_version(int* major, int* minor) {
+  require_pointer("major", major);
+  require_pointer("minor", minor);
+  *major = SHMEM_MAJOR_VERSION;
+  *minor = SHMEM_MINOR_VERSION;
+}
+
+void info_get_name(char* name) {
+  require_pointer("name", name);
+  std::memcpy(name, SHMEM_VENDOR_STRING, sizeof SHMEM_VENDOR_STRING);
+}
+
+int n_pes(const HostCall& call) {
+  if (call.pes.size == 0) throw Error(kNotInitialized);
+  return call.pes.size;
+}
+
+int my_pe(const HostCall& call) {
+  n_pes(call);
+  return call.fabric.my_pe();
+}
+
+int pe_accessible(const HostCall& call, int pe) { return pe >= 0 && pe < call.pes.size ? 1 : 0; }
+
+void* peer_pointer(const HostCall& call, const void* dest, int pe) {
+  const Word byte{"dest", dest, 1};
+  if (pe_accessible(call, pe) == 0 || call.fabric.find(byte) == nullptr) return nullptr;
+  return call.fabric.locate(byte, call.pes.world_pe(pe)).address;
+}
+
+void barrier_all(const HostCall& /*call*/) { running_job().barrier(); }
+
+}  // namespace symheap::core

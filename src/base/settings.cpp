@@ -1,0 +1,170 @@
+#include "base/settings.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.hpp"
+#include "base/sizes.hpp"
+#include "base/text.hpp"
+
+namespace symheap::core {
+namespace {
+
+// Stores a value, or returns false if it is not accepted.
+using Reader = bool (*)(Settings&, std::string_view value, const std::string& origin);
+
+struct Setting {
+  std::array<std::string_view, 4> names;  // The first that is set wins.
+  std::string_view accepted;
+  std::string_view meaning;
+  Reader read;
+};
+
+template <auto kField>
+bool read_size(Settings& settings, std::string_view value, const std::string& origin) {
+  const auto bytes = parse_size(value);
+  if (bytes) settings.*kField = {*bytes, origin};
+  return bytes.has_value();
+}
+
+template <auto kField>
+bool read_switch(Settings& settings, std::string_view value, const std::string& /*origin*/) {
+  const std::string word = lower_case(value);
+  settings.*kField = word != "0" && word != "false" && word != "no" && word != "off";
+  return true;
+}
+
+bool read_memory(Settings& settings, std::string_view value, const std::string& origin) {
+  std::string word = lower_case(value);
+  std::ranges::replace(word, '_', '-');
+  for (const MemoryKind kind : {MemoryKind::kGpu, MemoryKind::kGpuFixed, MemoryKind::kHost}) {
+    if (word == name_of(kind)) settings.memory = {kind, origin};
+  }
+  return settings.memory.has_value();
+}
+
+bool read_strategy(Settings& /*settings*/, std::string_view value, const std::string& /*origin*/) {
+  return lower_case(value) == "tlsf";
+}
+
+constexpr std::string_view kSize =
+    "a size up to 32T, such as 1048576, 512M, 1.5g or 4GiB; K, M, G and T are powers of 1024";
+constexpr std::string_view kSwitch = "anything; 0, false, no and off turn it off";
+
+constexpr std::array kTable{
+    Setting{{"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", "ROCSHMEM_HEAP_SIZE",
+             "ROC_SHMEM_HEAP_SIZE"},
+            kSize,
+            "The heap's capacity on each PE. Unset, a growing heap takes memory until there is "
+            "none left, and a fixed block has 1 GiB.",
+            read_size<&Settings::heap_size>},
+    Setting{{"NVSHMEM_SYMMETRIC_SIZE"},
+            kSize,
+            "The size of a fixed block, if no other size is set. A growing heap ignores it.",
+            read_size<&Settings::fixed_heap_size>},
+    Setting{{"SYMHEAP_MEMORY"},
+            "gpu, gpu-fixed or host",
+            "Where the heap lives. Unset, a program whose GPU code includes shmem.h gets gpu, and "
+            "any other gets host. On AMD, gpu means gpu-fixed.",
+            read_memory},
+    Setting{{"SYMHEAP_STRATEGY"}, "tlsf", "How blocks are placed in the heap.", read_strategy},
+    Setting{{"SHMEM_VERSION", "SMA_VERSION"},
+            kSwitch,
+            "Prints the library's version at start-up.",
+            read_switch<&Settings::print_version>},
+    Setting{{"SHMEM_INFO", "SMA_INFO"},
+            kSwitch,
+            "Prints this table, and the values in force, at start-up.",
+            read_switch<&Settings::print_info>},
+    Setting{{"SHMEM_DEBUG", "SMA_DEBUG"},
+            kSwitch,
+            "Reports when a heap is created and when it grows.",
+            read_switch<&Settings::debug>},
+};
+
+// Empty if the variable is not set; `NAME=` counts as not set.
+std::string_view value_of(std::span<const std::string_view> environment, std::string_view name) {
+  for (const std::string_view entry : environment) {
+    if (!name.empty() && entry.starts_with(name) && entry.substr(name.size()).starts_with('=')) {
+      return trim(entry.substr(name.size() + 1));
+    }
+  }
+  return {};
+}
+
+// Prefixes are left out of the comparison, so that SYMHEAP_INFO leads to SHMEM_INFO.
+std::string_view nearest_name(std::string_view unknown) {
+  const auto stem = [](std::string_view name) {
+    return lower_case(name.substr(name.find('_') + 1));
+  };
+  const std::string wanted = stem(unknown);
+  const auto distance = [&](const Setting& setting) {
+    std::size_t best = wanted.size() + 100;
+    for (const std::string_view name : setting.names) {
+      const std::string known = stem(name);
+      if (known.empty()) continue;
+      best = std::min(best, known.ends_with('_' + wanted) ? 1 : edit_distance(wanted, known));
+    }
+    return best;
+  };
+  return std::ranges::min_element(kTable, {}, distance)->names[0];
+}
+
+bool is_known(std::string_view name) {
+  return std::ranges::any_of(
+      kTable, [&](const Setting& setting) { return std::ranges::count(setting.names, name) != 0; });
+}
+
+}  // namespace
+
+std::string_view name_of(MemoryKind kind) {
+  constexpr std::array<std::string_view, 3> kNames{"gpu", "gpu-fixed", "host"};
+  return kNames.at(static_cast<std::size_t>(kind));
+}
+
+Settings parse_settings(std::span<const std::string_view> environment) {
+  Settings settings;
+  for (const Setting& setting : kTable) {
+    for (const std::string_view name : setting.names) {
+      const std::string_view value = value_of(environment, name);
+      if (value.empty()) continue;
+      const std::string origin = fmt::format("{}={}", name, printable(value));
+      if (!setting.read(settings, value, origin)) {
+        throw Error(fmt::format("{} is not valid. Accepted: {}", origin, setting.accepted));
+      }
+      settings.in_force.push_back(origin);
+      break;
+    }
+  }
+  for (const std::string_view entry : environment) {
+    const std::string_view name = entry.substr(0, entry.find('='));
+    if (lower_case(name).starts_with("symheap_") && !is_known(name)) {
+      settings.warnings.push_back(fmt::format("{} is not a setting, and is ignored. Did you mean {}?",
+                                              printable(name), nearest_name(name)));
+    }
+  }
+  return settings;
+}
+
+Settings settings_from_environment() {
+  std::vector<std::string_view> entries;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    entries.emplace_back(*entry);
+  }
+  return parse_settings(entries);
+}
+
+std::string settings_reference() {
+  std::string table = "| Variable | Accepted | Meaning |\n|---|---|---|\n";
+  for (const Setting& setting : kTable) {
+    const auto* const end = std::ranges::find(setting.names, std::string_view{});
+    table += fmt::format("| `{}` | {} | {} |\n", fmt::join(setting.names.begin(), end, "`, `"),
+                         setting.accepted, setting.meaning);
+  }
+  return table;
+}
+
+}  // namespace symheap::core

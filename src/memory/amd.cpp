@@ -1,0 +1,74 @@
+#include <cstring>
+#include <string_view>
+
+#include "base/error.hpp"
+#include "memory/vendor.hpp"
+
+namespace symheap::core {
+
+GpuScope::GpuScope(int ordinal) noexcept {
+  int current = ordinal;
+  ignore_gpu(hipGetDevice(&current));
+  if (current == ordinal) return;
+  previous_ = current;
+  ignore_gpu(hipSetDevice(ordinal));
+}
+
+GpuScope::~GpuScope() {
+  if (previous_ >= 0) ignore_gpu(hipSetDevice(previous_));
+}
+
+namespace vendor {
+
+const char* const kIpcHint = " (mainline Linux kernels need HSA_ENABLE_IPC_MODE_LEGACY=0)";
+
+GpuUuid uuid_of(int ordinal) {
+  // Consumer cards have no UUID, but their bus address serves as well on one node.
+  hipUUID uuid{};
+  ignore_gpu(hipDeviceGetUuid(&uuid, ordinal));
+  GpuUuid identity{};
+  if (uuid.bytes[0] == '\0' || uuid.bytes[0] == 'X') {
+    check_gpu(hipDeviceGetPCIBusId(identity.data(), identity.size(), ordinal), "identifying the GPU");
+  } else {
+    std::memcpy(identity.data(), uuid.bytes, identity.size());
+  }
+  return identity;
+}
+
+std::size_t memory_of(int ordinal) {
+  std::size_t bytes = 0;
+  check_gpu(hipDeviceTotalMem(&bytes, ordinal), "reading the GPU's memory size");
+  return bytes;
+}
+
+bool has_context(int /*ordinal*/) { return true; }
+bool is_time_sliced(int /*ordinal*/) { return false; }
+
+bool is_device_memory(const hipPointerAttribute_t& attributes) {
+#if HIP_VERSION_MAJOR >= 6
+  return attributes.type == hipMemoryTypeDevice;
+#else
+  return attributes.memoryType == hipMemoryTypeDevice;
+#endif
+}
+
+// On plain hipMalloc memory, system-scope atomics silently act at device scope.
+hipError_t allocate_coherent([[maybe_unused]] int ordinal, void** address, std::size_t bytes) {
+  unsigned flags = hipDeviceMallocFinegrained;
+#if defined(hipDeviceMallocUncached)
+  hipDeviceProp_t properties{};
+  check_gpu(hipGetDeviceProperties(&properties, ordinal), "reading the GPU's architecture");
+  if (std::string_view(properties.gcnArchName).starts_with("gfx9")) flags = hipDeviceMallocUncached;
+#endif
+  return hipExtMallocWithFlags(address, bytes, flags);
+}
+
+// HIP's virtual memory is unsafe for signalling before ROCm 7.2, and untested here after it.
+bool can_grow(int /*ordinal*/) { return false; }
+
+std::unique_ptr<Source> make_growing_source(int /*ordinal*/, const RegionShape& /*shape*/) {
+  throw Error("a heap on an AMD GPU cannot grow");
+}
+
+}  // namespace vendor
+}  // namespace symheap::core

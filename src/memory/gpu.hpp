@@ -1,0 +1,77 @@
+// One GPU, with no vendor header in sight. Any thread may use it, and no call changes that
+// thread's current device.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+
+#include "memory/source.hpp"
+
+namespace symheap::core {
+
+// Ordinals differ between processes, so PEs tell GPUs apart by this.
+using GpuUuid = std::array<char, 16>;
+
+struct GpuIdentity {
+  GpuUuid uuid;
+  int visible_gpus;
+  int multiprocessors;
+  std::size_t memory;
+  bool time_sliced;  // Processes that share it take turns.
+};
+
+// The library's own streams. They are separate because a kernel that finds no free multiprocessor
+// holds up whatever is queued behind it.
+enum class Queue : std::uint8_t { kCopies, kKernels, kMailbox };
+
+struct Launch {
+  const void* kernel;
+  unsigned blocks;
+  unsigned threads;
+  const void* argument;  // The kernel's one parameter.
+};
+
+class Gpu {
+ public:
+  Gpu() = default;
+  Gpu(const Gpu&) = delete;
+  Gpu& operator=(const Gpu&) = delete;
+  virtual ~Gpu() = default;
+
+  [[nodiscard]] virtual int ordinal() const = 0;
+  [[nodiscard]] virtual const GpuIdentity& identity() const = 0;
+  [[nodiscard]] virtual bool has_atomics_to(const GpuUuid& peer) const = 0;
+  [[nodiscard]] virtual bool is_device_memory(const void* address) const = 0;
+
+  [[nodiscard]] virtual bool can_grow() const = 0;
+  virtual std::unique_ptr<Source> make_source(bool growing, const RegionShape& shape) = 0;
+  virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
+
+  // Queues a copy on Queue::kCopies. Between two GPU buffers it needs a free multiprocessor.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+
+  // Calls `action` with this GPU current and the stream of Queue::kCopies, and waits for it.
+  virtual void with_stream(const std::function<void(void*)>& action) = 0;
+
+  // Loading on first use could block behind a kernel that waits for this one.
+  virtual void load(const void* kernel) = 0;
+  virtual void launch(Queue queue, const Launch& launch) = 0;
+
+  virtual bool idle(Queue queue) = 0;
+  virtual void wait(Queue queue) = 0;
+  virtual void wait_for_all_streams() = 0;
+};
+
+struct CurrentGpu {
+  int ordinal;
+  bool in_use;  // Binding a GPU that the program has not used would create a context on it.
+};
+
+// Both throw Error if there is no such GPU, or if this build has no GPU support.
+CurrentGpu current_gpu();
+std::unique_ptr<Gpu> open_gpu(int ordinal);
+
+}  // namespace symheap::core

@@ -1,0 +1,56 @@
+// Everything that ties a job to one GPU per PE: the mapped memory, the host's way into it, and the
+// state that kernels see.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/settings.hpp"
+#include "transport/gpu_access.hpp"
+#include "transport/host_fabric.hpp"
+#include "transport/mapped_region.hpp"
+
+namespace symheap::core {
+
+class GpuBinding {
+ public:
+  // Collective; throws SharedError.
+  GpuBinding(Exchange& world, int ordinal, const Settings& settings);
+  GpuBinding(const GpuBinding&) = delete;
+  GpuBinding& operator=(const GpuBinding&) = delete;
+  ~GpuBinding();
+
+  [[nodiscard]] Gpu& gpu() const { return *gpu_; }
+  [[nodiscard]] GpuAccess& access() const { return *access_; }
+  [[nodiscard]] MappedRegion& region() const { return *region_; }
+  [[nodiscard]] const Chosen<std::size_t>& capacity() const { return capacity_; }
+  [[nodiscard]] const std::vector<GpuIdentity>& gpus() const { return gpus_; }
+  [[nodiscard]] std::uint64_t pes_without_atomics() const { return state_.pes_without_atomics; }
+
+  // Lets kernels, running ones included, address that much of the heap.
+  void publish(std::size_t heap_bytes);
+
+  // Takes the state away from kernels, which then stop with a message.
+  void withdraw();
+
+  // The message of a kernel that has failed a check, and now waits for `release_failed_kernel`.
+  [[nodiscard]] std::optional<std::string> kernel_fault(const HostView& view) const;
+  void release_failed_kernel() const;
+
+ private:
+  std::unique_ptr<Gpu> gpu_;
+  std::vector<GpuIdentity> gpus_;
+  Chosen<std::size_t> capacity_{};
+  std::unique_ptr<MappedRegion> region_;
+  std::unique_ptr<GpuAccess> access_;
+  DeviceState state_{};
+};
+
+// Tells kernels, if there is a GPU to run them, that the heap is out of their reach.
+void publish_host_heap(int my_pe, int n_pes);
+
+}  // namespace symheap::core

@@ -1,0 +1,162 @@
+#include "runtime/job.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "runtime/gpu_sharing.hpp"
+#include "runtime/heap_capacity.hpp"
+#include "runtime/modules.hpp"
+
+namespace symheap::core {
+namespace {
+
+// A cache line on the host; on a GPU, what the vendors' own allocators give.
+constexpr std::size_t kHostGranule = 64;
+constexpr std::size_t kGpuGranule = 512;
+
+constexpr int kEagerPolls = 1000;
+
+std::size_t control_bytes(int n_pes) { return sizeof(JobStatus) + HostTeam::control_bytes(n_pes); }
+
+void say_once(const std::string& notice) {
+  static auto* const said = new std::set<std::string>;
+  if (said->insert(notice).second) log(notice);
+}
+
+}  // namespace
+
+Job::Job(HostView& view, Exchange& bootstrap, const InitRequest& request)
+    : view_(view),
+      clear_view_([&view] { view = {}; }),
+      plan_(plan_job(bootstrap, request)),
+      named_gpu_(request.device),
+      control_(bootstrap, make_host_source, 0, control_bytes(bootstrap.size()),
+               control_bytes(bootstrap.size())) {
+  view_.my_pe = bootstrap.rank();
+  view_.n_pes = bootstrap.size();
+  view_.control_to_peer = control_.to_peer().data();
+  view_.eager_polls = plan_.crowded ? 0 : kEagerPolls;
+  auto* status = reinterpret_cast<JobStatus*>(control_.base());
+  world_ = std::make_unique<HostTeam>(view_, Team{{0, 1, view_.n_pes}, view_.my_pe, status + 1});
+  world_->together([&] { watch_ = std::make_unique<JobWatch>(status, control_.to_peer()); });
+
+  if (plan_.memory == MemoryKind::kHost) {
+    const auto capacity = heap_capacity(plan_.settings, true, plan_.host_memory_per_pe);
+    host_region_ = std::make_unique<MappedRegion>(*world_, make_host_source, 0, capacity.value,
+                                                  Heap::kInitialBytes);
+    create_heap(*host_region_, capacity);
+  } else if (plan_.gpus_chosen) {
+    bind(named_gpu_.value_or(current_gpu().ordinal));
+  }
+}
+
+Job::~Job() { Modules::instance().publish(nullptr); }
+
+void Job::finish() {
+  // Other PEs' kernels may be waiting for puts that this host has queued.
+  HostFabric{view_}.settle();
+  if (binding_) binding_->gpu().wait_for_all_streams();
+  world_->barrier({.kind = Collective::kFinalize});
+  unbind();
+}
+
+void Job::barrier() {
+  const Signature signature{.kind = Collective::kBarrier};
+  Modules::instance().serve_latecomers();
+  if (allocated_) {
+    world_->barrier(signature);
+  } else {
+    meet_and_follow_gpu(signature);
+  }
+}
+
+Heap& Job::heap_for(const Signature& signature) {
+  Modules::instance().serve_latecomers();
+  if (!allocated_) {
+    meet_and_follow_gpu(signature);
+    allocated_ = true;
+    if (!binding_) {
+      publish_host_heap(view_.my_pe, view_.n_pes);
+    } else if (view_.my_pe == 0) {
+      for (const std::string& notice : sharing_notices(binding_->gpus())) say_once(notice);
+    }
+  }
+  return *heap_;
+}
+
+// A thread that has not picked a GPU has device 0 current, which is no reason to move.
+void Job::meet_and_follow_gpu(const Signature& signature) {
+  if (plan_.memory == MemoryKind::kHost) {
+    world_->barrier(signature);
+    return;
+  }
+  const CurrentGpu current = current_gpu();
+  const int wanted =
+      named_gpu_.value_or(current.in_use || !binding_ ? current.ordinal : binding_->gpu().ordinal());
+  if (!world_->barrier(signature, !binding_ || binding_->gpu().ordinal() != wanted)) return;
+  if (binding_) {
+    binding_->gpu().wait_for_all_streams();
+    world_->meet();
+    unbind();
+  }
+  bind(wanted);
+}
+
+void Job::bind(int ordinal) {
+  binding_ = std::make_unique<GpuBinding>(*world_, ordinal, plan_.settings);
+  world_->together([&] {
+    create_heap(binding_->region(), binding_->capacity());
+    view_.pes_without_atomics = binding_->pes_without_atomics();
+    binding_->publish(view_.heap.bytes);
+  });
+  watch_->poll_with([this] { end_if_kernel_failed(); });
+}
+
+void Job::unbind() {
+  if (!binding_) return;
+  watch_->poll_with(nullptr);
+  view_.heap = {};
+  heap_.reset();
+  binding_->withdraw();
+  binding_->region().detach(*world_);
+  binding_.reset();
+}
+
+void Job::create_heap(MappedRegion& region, const Chosen<std::size_t>& capacity) {
+  heap_ = std::make_unique<Heap>(*world_, region,
+                                 Heap::Options{.capacity = capacity,
+                                               .granule = binding_ ? kGpuGranule : kHostGranule,
+                                               .gpu = binding_ ? &binding_->access() : nullptr,
+                                               .debug = plan_.settings.debug,
+                                               .on_growth = [this](std::size_t bytes) {
+                                                 store_relaxed(&view_.heap.bytes, bytes);
+                                                 if (binding_) binding_->publish(bytes);
+                                               }});
+  view_.heap = heap_->segment();
+}
+
+void Job::end_if_kernel_failed() const {
+  const std::optional<std::string> message = binding_->kernel_fault(view_);
+  if (!message) return;
+  const int status = watch_->announce_end(1, *message);
+  binding_->release_failed_kernel();
+  exit_now(status);
+}
+
+void Job::require_match(const InitRequest& request) const {
+  const auto& size = plan_.settings.heap_size;
+  const char* differing = nullptr;
+  if (request.heap_size && !(size && size->value == *request.heap_size)) differing = "heap_size";
+  if (request.memory && *request.memory != plan_.memory) differing = "memory";
+  if (request.device && !(binding_ && binding_->gpu().ordinal() == *request.device)) {
+    differing = "device";
+  }
+  if (differing != nullptr) {
+    throw Error(fmt::format("the library is already initialized with another {}", differing));
+  }
+}
+
+}  // namespace symheap::core

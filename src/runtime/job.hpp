@@ -1,0 +1,60 @@
+// This PE's part of a running job, from init to the last finalize.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "bootstrap/bootstrap.hpp"
+#include "runtime/gpu_binding.hpp"
+#include "runtime/heap.hpp"
+#include "runtime/host_team.hpp"
+#include "runtime/job_plan.hpp"
+#include "runtime/job_watch.hpp"
+
+namespace symheap::core {
+
+class Job {
+ public:
+  // Collective; throws SharedError. Keeps `view` true for the data paths.
+  Job(HostView& view, Exchange& bootstrap, const InitRequest& request);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();
+
+  // Collective: completes everything, and unmaps in the order that the vendors need.
+  void finish();
+
+  void barrier();
+
+  // The heap, for an allocation with this signature. The first one fixes the choice of GPU.
+  Heap& heap_for(const Signature& signature);
+
+  // Null until a GPU heap is bound.
+  [[nodiscard]] Heap* heap() const { return heap_.get(); }
+
+  [[nodiscard]] JobWatch& watch() const { return *watch_; }
+
+  // Throws Error if a second init asks for something else than this job has.
+  void require_match(const InitRequest& request) const;
+
+ private:
+  void meet_and_follow_gpu(const Signature& signature);
+  void bind(int ordinal);
+  void unbind();
+  void create_heap(MappedRegion& region, const Chosen<std::size_t>& capacity);
+  void end_if_kernel_failed() const;
+
+  HostView& view_;
+  Undo clear_view_;
+  JobPlan plan_;
+  std::optional<int> named_gpu_;
+  MappedRegion control_;
+  std::unique_ptr<HostTeam> world_;
+  std::unique_ptr<MappedRegion> host_region_;
+  std::unique_ptr<GpuBinding> binding_;
+  std::unique_ptr<Heap> heap_;
+  std::unique_ptr<JobWatch> watch_;
+  bool allocated_ = false;
+};
+
+}  // namespace symheap::core

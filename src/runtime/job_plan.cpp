@@ -1,0 +1,131 @@
+#include "runtime/job_plan.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <sys/utsname.h>
+#include <symheap/base/constants.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/fixed_text.hpp"
+#include "base/log.hpp"
+#include "memory/gpu.hpp"
+#include "runtime/modules.hpp"
+
+namespace symheap::core {
+namespace {
+
+// A value that must be the same on every PE.
+struct Term {
+  std::uint64_t value;
+  FixedText<120> origin;
+};
+
+struct Facts {
+  Term memory;
+  Term heap_size;
+  FixedText<sizeof(utsname::nodename)> node;
+  cpu_set_t cores;
+  std::size_t host_memory;
+  bool gpu_chosen;
+  bool has_warnings;
+};
+
+void apply(const InitRequest& request, Settings& settings) {
+  if (request.heap_size) {
+    const std::string origin = fmt::format("the init attribute heap_size = {}", *request.heap_size);
+    if (*request.heap_size > kMaxHeapBytes) {
+      throw Error(fmt::format("{} is above the limit of {}", origin, format_size(kMaxHeapBytes)));
+    }
+    settings.heap_size = {*request.heap_size, origin};
+  }
+  if (request.memory) {
+    settings.memory = {*request.memory,
+                       fmt::format("the init attribute memory = {}", name_of(*request.memory))};
+  }
+}
+
+Chosen<MemoryKind> choose_memory(const InitRequest& request, const Settings& settings) {
+  if (settings.memory) return *settings.memory;
+  if (request.device) return {MemoryKind::kGpu, "the init attribute device"};
+  if (Modules::instance().empty()) return {MemoryKind::kHost, "a program with no GPU code"};
+  return {MemoryKind::kGpu, "GPU code that includes shmem.h"};
+}
+
+Facts local_facts(const InitRequest& request, const Settings& settings) {
+  Facts facts{};
+  const Chosen<MemoryKind> memory = choose_memory(request, settings);
+  facts.memory = {static_cast<std::uint64_t>(memory.value), FixedText<120>(memory.origin)};
+  const auto size = settings.heap_size.value_or(
+      Chosen<std::uint64_t>{~std::uint64_t{0}, "SHMEM_SYMMETRIC_SIZE unset"});
+  facts.heap_size = {size.value, FixedText<120>(size.origin)};
+  utsname system{};
+  check_system(uname(&system), "reading the host name");
+  facts.node = decltype(facts.node)(system.nodename);
+  sched_getaffinity(0, sizeof facts.cores, &facts.cores);  // On failure no cores, so waits yield.
+  facts.host_memory = host_memory_total();
+  facts.has_warnings = !settings.warnings.empty();
+  try {
+    facts.gpu_chosen = memory.value != MemoryKind::kHost && (current_gpu().in_use || request.device);
+  } catch (const Error& error) {
+    throw Error(fmt::format(
+        "{} asks for a GPU heap, but {}. SYMHEAP_MEMORY=host gives a heap for host calls only",
+        memory.origin, error.what()));
+  }
+  return facts;
+}
+
+void require_agreement(const std::vector<Facts>& all) {
+  for (std::size_t pe = 1; pe < all.size(); ++pe) {
+    if (all[pe].node.view() != all[0].node.view()) {
+      throw SharedError(fmt::format("all PEs must be on one node, but PE 0 is on {} and PE {} on {}",
+                                    all[0].node.view(), pe, all[pe].node.view()));
+    }
+    for (const auto& [term, subject] : {std::pair{&Facts::memory, "where the heap lives"},
+                                        std::pair{&Facts::heap_size, "the heap's size"}}) {
+      if ((all[pe].*term).value == (all[0].*term).value) continue;
+      throw SharedError(fmt::format("PEs disagree on {}: PE 0 has {}, but PE {} has {}", subject,
+                                    (all[0].*term).origin.view(), pe, (all[pe].*term).origin.view()));
+    }
+  }
+}
+
+void print_requested(const Settings& settings) {
+  if (settings.print_version || settings.print_info) {
+    log(fmt::format("version {}, OpenSHMEM {}.{}", SYMHEAP_VERSION, SHMEM_MAJOR_VERSION,
+                    SHMEM_MINOR_VERSION));
+  }
+  if (settings.print_info) {
+    log(fmt::format("settings\n{}In force: {}", settings_reference(),
+                    fmt::join(settings.in_force, ", ")));
+  }
+}
+
+}  // namespace
+
+JobPlan plan_job(Exchange& exchange, const InitRequest& request) {
+  Settings settings;
+  Facts mine{};
+  exchange.together([&] {
+    settings = settings_from_environment();
+    apply(request, settings);
+    mine = local_facts(request, settings);
+  });
+  const std::vector<Facts> all = exchange.gather(mine);
+  if (exchange.rank() == 0) print_requested(settings);
+  if (std::ranges::find(all, true, &Facts::has_warnings) - all.begin() == exchange.rank()) {
+    for (const std::string& warning : settings.warnings) log(warning);
+  }
+  require_agreement(all);
+
+  cpu_set_t cores{};
+  for (const Facts& facts : all) CPU_OR(&cores, &cores, &facts.cores);
+  return {.settings = settings,
+          .memory = static_cast<MemoryKind>(mine.memory.value),
+          .gpus_chosen = std::ranges::all_of(all, &Facts::gpu_chosen),
+          .crowded = CPU_COUNT(&cores) < exchange.size(),
+          .host_memory_per_pe = all[0].host_memory / all.size() / kCommitStep * kCommitStep};
+}
+
+}  // namespace symheap::core

@@ -1,0 +1,32 @@
+// The first step of init: every PE reads its settings, and all check that they agree.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "base/settings.hpp"
+#include "bootstrap/exchange.hpp"
+
+namespace symheap::core {
+
+// What the program asks for at init. It wins over the environment.
+struct InitRequest {
+  const void* communicator = nullptr;
+  std::optional<std::size_t> heap_size;
+  std::optional<MemoryKind> memory;
+  std::optional<int> device;
+  bool thread_multiple = false;
+};
+
+struct JobPlan {
+  Settings settings;
+  MemoryKind memory;
+  bool gpus_chosen;  // Every PE has named its GPU or is using one, so init can bind them.
+  bool crowded;      // There are more PEs than cores.
+  std::size_t host_memory_per_pe;
+};
+
+// Collective; throws SharedError. PE 0 prints what the settings ask for.
+JobPlan plan_job(Exchange& exchange, const InitRequest& request);
+
+}  // namespace symheap::core

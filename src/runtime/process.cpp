@@ -1,0 +1,150 @@
+#include "runtime/process.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+#include "base/error.hpp"
+#include "base/log.hpp"
+#include "runtime/job.hpp"
+#include "runtime/modules.hpp"
+
+namespace symheap::core {
+
+HostView host_view;
+
+namespace {
+
+// Never destroyed: a failing process must exit without waiting for its GPU or its peers.
+struct Process {
+  std::mutex mutex;
+  std::unique_ptr<Bootstrap> bootstrap;
+  std::unique_ptr<Job> job;
+  std::atomic<int> inits = 0;
+  pid_t pid = 0;
+  bool finalized_at_exit = false;
+  std::atomic<bool> exiting_globally = false;
+};
+
+Process& process() {
+  static auto* const state = new Process;
+  return *state;
+}
+
+void stop_job(Process& self) {
+  self.job->finish();
+  self.inits = 0;
+  self.job.reset();
+  self.bootstrap.reset();
+}
+
+void handle_exit(int status, void* /*unused*/) {
+  Process& self = process();
+  if (!self.job || getpid() != self.pid) return;
+  if (self.exiting_globally) {
+    static_cast<void>(std::fflush(nullptr));
+    status = self.job->watch().announce_end(status, {});
+    if (status == 0) self.bootstrap->end_job(0);
+    exit_now(status);
+  }
+  if (status != 0) {
+    self.job->watch().poll_with(nullptr);  // The GPU runtime is about to unmap what it polls.
+    return;
+  }
+  try {
+    stop_job(self);
+    self.finalized_at_exit = true;
+  } catch (...) {
+    end_job_with_current_exception("exit");
+  }
+}
+
+}  // namespace
+
+bool start_job(const char* routine, const InitRequest& request) {
+  Process& self = process();
+  const std::scoped_lock lock(self.mutex);
+  if (self.job) {
+    if (request.communicator != nullptr && !self.bootstrap->spans(request.communicator)) {
+      throw Error("the library is already initialized with another mpi_comm");
+    }
+    self.job->require_match(request);
+    ++self.inits;
+    return true;
+  }
+  auto bootstrap = start_mpi(request.communicator, request.thread_multiple);
+  try {
+    self.job = std::make_unique<Job>(host_view, *bootstrap, request);
+  } catch (const SharedError& error) {
+    if (bootstrap->rank() == 0) log(fmt::format("{}: {}", routine, error.what()));
+    bootstrap->meet();  // No PE exits, and so has PE 0 killed, before the message is out.
+    return false;
+  }
+  self.bootstrap = std::move(bootstrap);
+  self.pid = getpid();
+  self.inits = 1;
+  // Registered last, so that it runs before MPI and the GPU runtime shut down.
+  on_exit(handle_exit, nullptr);
+  return true;
+}
+
+void finish_job() {
+  Process& self = process();
+  const std::scoped_lock lock(self.mutex);
+  if (self.inits > 1) {
+    self.job->barrier();
+    --self.inits;
+  } else if (self.job && !self.exiting_globally) {
+    stop_job(self);
+  }
+}
+
+bool job_is_running() { return process().inits > 0; }
+
+bool finalized_at_exit() { return process().finalized_at_exit; }
+
+Job& running_job() {
+  Job* job = process().job.get();
+  if (job == nullptr) throw Error(kNotInitialized);
+  return *job;
+}
+
+void exit_globally(int status) {
+  process().exiting_globally = true;
+  std::exit(status);
+}
+
+void end_job_with_current_exception(const char* routine) noexcept {
+  std::string cause = "unknown failure";
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    cause = error.what();
+  }
+  const Job* job = process().job.get();
+  if (job == nullptr) {
+    log(fmt::format("{}: {}", routine, cause));
+    exit_now(1);
+  }
+  exit_now(job->watch().announce_end(1, fmt::format("PE {}: {}: {}", host_view.my_pe, routine, cause)));
+}
+
+void symheap_register_module(UploadState upload, int layout, const char* version) try {
+  if (layout != kDeviceLayout) {
+    throw Error(fmt::format(
+        "they were compiled with the headers of symheap {} (layout {}), but the library is {} "
+        "(layout {}). Compile them again",
+        version, layout, SYMHEAP_VERSION, kDeviceLayout));
+  }
+  Modules::instance().add(upload);
+} catch (...) {
+  end_job_with_current_exception("loading kernels");
+}
+
+void symheap_unregister_module(UploadState upload) { Modules::instance().remove(upload); }
+
+}  // namespace symheap::core

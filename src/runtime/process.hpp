@@ -1,0 +1,38 @@
+// The process-wide state: whether a job is running, and how it starts and ends.
+#pragma once
+
+#include <symheap/runtime/device_module.hpp>
+
+#include "runtime/job_plan.hpp"
+#include "transport/host_fabric.hpp"
+
+namespace symheap::core {
+
+class Job;
+
+extern HostView host_view;
+
+inline HostCall host_call() {
+  const HostFabric fabric{host_view};
+  return {{}, fabric, fabric.world()};
+}
+
+// Returns false, with the cause printed once, if the job could not start. Calls nest.
+bool start_job(const char* routine, const InitRequest& request);
+void finish_job();
+
+bool job_is_running();
+
+// Whether the process is exiting and has finalized on the program's behalf. Destructors that run
+// after that may still free and finalize.
+bool finalized_at_exit();
+
+// Throws Error outside a job.
+Job& running_job();
+
+[[noreturn]] void exit_globally(int status);
+
+// The C boundary: prints the exception in flight, and ends the job.
+[[noreturn]] void end_job_with_current_exception(const char* routine) noexcept;
+
+}  // namespace symheap::core

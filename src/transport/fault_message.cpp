@@ -1,0 +1,55 @@
+// Words the faults of host calls and of kernels alike.
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "transport/host_fabric.hpp"
+
+namespace symheap::core {
+namespace {
+
+std::string describe_range(const Fault& fault, const Segment& heap) {
+  const auto address = static_cast<std::uintptr_t>(fault.value);
+  const std::uintptr_t first = address_of(heap.base);
+  const std::uintptr_t end = first + load_relaxed(&heap.bytes);
+  if (address < first || address >= end) {
+    return fmt::format("{} = {:#x} is not in symmetric memory; the heap is {:#x} to {:#x}",
+                       fault.argument, address, first, end);
+  }
+  const bool negative = static_cast<std::int64_t>(fault.count) < 0;
+  return fmt::format(
+      "nelems = {}{} runs past the end of symmetric memory; from {} = {:#x}, at most {} elements "
+      "of {} bytes fit",
+      fault.count, negative ? fmt::format(" (or {})", static_cast<std::int64_t>(fault.count)) : "",
+      fault.argument, address, (end - address) / fault.element, fault.element);
+}
+
+}  // namespace
+
+std::string describe(const Fault& fault, const HostView& view) {
+  if (view.n_pes == 0) return kNotInitialized;
+  switch (fault.kind) {
+    case FaultKind::kPe:
+      return fmt::format("{} = {} is outside the valid range 0 to {}", fault.argument, fault.value,
+                         fault.count - 1);
+    case FaultKind::kOutsideSegment: return describe_range(fault, view.heap);
+    case FaultKind::kMisaligned:
+      return fmt::format("{} = {:#x} is not aligned to {} bytes", fault.argument, fault.value,
+                         fault.element);
+    case FaultKind::kNullBuffer:
+      return fmt::format("{} is null, with nelems = {}", fault.argument, fault.count);
+    case FaultKind::kComparison:
+      return fmt::format("{} = {} is none of SHMEM_CMP_EQ, NE, GT, GE, LT and LE", fault.argument,
+                         fault.value);
+    case FaultKind::kSignalOperation:
+      return fmt::format("{} = {} is neither SHMEM_SIGNAL_SET nor SHMEM_SIGNAL_ADD", fault.argument,
+                         fault.value);
+    case FaultKind::kNoRemoteAtomics:
+      return fmt::format("the link to the GPU of {} = {} carries no atomics", fault.argument,
+                         fault.value);
+  }
+  return "unknown fault";
+}
+
+void throw_fault(const Fault& fault, const HostView& view) { throw Error(describe(fault, view)); }
+
+}  // namespace symheap::core

@@ -1,0 +1,158 @@
+// The fabric of host threads: loads and stores on host memory, and GpuAccess on a GPU heap.
+#pragma once
+
+#include <sched.h>
+
+#include <cstddef>
+#include <cstring>
+#include <string>
+#include <symheap/algorithms/call.hpp>
+
+#include "transport/gpu_access.hpp"
+
+namespace symheap::core {
+
+// Symmetric memory, as this PE sees it.
+struct Segment {
+  char* base = nullptr;
+  std::size_t bytes = 0;  // Grows while other threads read it.
+  const std::ptrdiff_t* to_peer = nullptr;
+  GpuAccess* gpu = nullptr;  // Null for host memory.
+
+  template <class Range>
+  [[nodiscard]] bool holds(const Range& range) const {
+    const std::size_t limit = load_relaxed(&bytes);
+    return range.within(base, limit);
+  }
+};
+
+// All zero outside a job, so that every check fails.
+struct HostView {
+  int my_pe = 0;
+  int n_pes = 0;
+  Segment heap;
+  const std::ptrdiff_t* control_to_peer = nullptr;
+  std::uint64_t pes_without_atomics = 0;
+  int eager_polls = 0;  // Zero when PEs outnumber cores.
+};
+
+inline constexpr const char* kNotInitialized =
+    "the library is not initialized. Call it after shmem_init and before shmem_finalize";
+
+// Names the argument, its value and the valid range.
+std::string describe(const Fault& fault, const HostView& view);
+
+[[noreturn]] void throw_fault(const Fault& fault, const HostView& view);
+
+struct HostFabric {
+  struct Remote {
+    char* address;
+    GpuAccess* gpu;
+  };
+
+  const HostView& view;
+
+  [[noreturn]] void fail(const Fault& fault) const { throw_fault(fault, view); }
+  [[nodiscard]] int my_pe() const { return view.my_pe; }
+  [[nodiscard]] PeSet world() const { return {0, 1, view.n_pes}; }
+
+  template <class Range>
+  [[nodiscard]] const Segment* find(const Range& range) const {
+    return view.heap.holds(range) ? &view.heap : nullptr;
+  }
+
+  template <class Range>
+  [[nodiscard]] SYMHEAP_INLINE Remote locate(const Range& range, int pe) const {
+    const Segment* segment = find(range);
+    if (SYMHEAP_UNLIKELY(segment == nullptr)) fail(range.fault());
+    return {moved(range.address, segment->to_peer[pe]), segment->gpu};
+  }
+
+  [[nodiscard]] Remote control(const void* address, int pe) const {
+    return {moved(address, view.control_to_peer[pe]), nullptr};
+  }
+
+  SYMHEAP_INLINE static void put(Thread /*group*/, Remote to, const void* from, std::size_t bytes) {
+    if (to.gpu != nullptr) return to.gpu->put(to.address, from, bytes);
+    copy_bytes(to.address, from, bytes);
+  }
+
+  SYMHEAP_INLINE static void get(Thread /*group*/, void* to, Remote from, std::size_t bytes) {
+    if (from.gpu != nullptr) return from.gpu->get(to, from.address, bytes);
+    copy_bytes(to, from.address, bytes);
+  }
+
+  template <class T>
+  SYMHEAP_INLINE static T load(Remote from) {
+    if (from.gpu != nullptr) return static_cast<T>(from.gpu->load(from.address, sizeof(T)));
+    return load_relaxed(reinterpret_cast<const T*>(from.address));
+  }
+
+  template <class T>
+  SYMHEAP_INLINE static void store(Remote to, T value) {
+    if (to.gpu != nullptr) return to.gpu->store(to.address, value, sizeof(T));
+    store_relaxed(reinterpret_cast<T*>(to.address), value);
+  }
+
+  void require_atomics(int pe) const {
+    if (SYMHEAP_UNLIKELY(view.pes_without_atomics != 0) && (view.pes_without_atomics >> pe & 1) != 0) {
+      fail({FaultKind::kNoRemoteAtomics, "pe", pe});
+    }
+  }
+
+  template <class T>
+  SYMHEAP_INLINE static T atomic(AtomicOp op, Remote to, T operand, T expected = 0) {
+    if (to.gpu != nullptr) {
+      return static_cast<T>(to.gpu->atomic(op, to.address, operand, expected, sizeof(T)));
+    }
+    return apply_atomic(op, reinterpret_cast<T*>(to.address), operand, expected);
+  }
+
+  void settle() const {
+    if (view.heap.gpu != nullptr) view.heap.gpu->finish();
+  }
+
+  void release() const {
+    settle();
+    release_fence();
+  }
+
+  static void acquire() { acquire_fence(); }
+
+  void quiet() const {
+    settle();
+    full_fence();
+  }
+
+  // The one polling loop of the host. If the job ends meanwhile, JobWatch ends the process.
+  template <class Done>
+  void wait(const Done& done) const {
+    for (int polls = view.eager_polls; !done();) {
+      if (polls > 0) {
+        --polls;
+        pause();
+      } else {
+        sched_yield();
+      }
+    }
+  }
+
+ private:
+  static char* moved(const void* address, std::ptrdiff_t distance) {
+    return reinterpret_cast<char*>(address_of(address) + static_cast<std::uintptr_t>(distance));
+  }
+
+  // The C library stores a lone word twice, which would undo a waiter's reset between the two.
+  SYMHEAP_INLINE static void copy_bytes(void* to, const void* from, std::size_t bytes) {
+    switch (bytes) {
+      case 8: std::memmove(to, from, 8); break;
+      case 4: std::memmove(to, from, 4); break;
+      case 2: std::memmove(to, from, 2); break;
+      default: std::memmove(to, from, bytes);
+    }
+  }
+};
+
+using HostCall = Call<Thread, HostFabric>;
+
+}  // namespace symheap::core

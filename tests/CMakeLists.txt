@@ -1,0 +1,100 @@
+find_package(GTest REQUIRED)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+include_directories(.)
+
+# Tests may run as root, and on fewer cores than PEs. Naming the transports makes MPI start faster.
+set(test_environment
+  OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+  OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+  OMPI_MCA_odls_base_sigkill_timeout=0
+  LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0:fast_unwind_on_malloc=0
+  PYTHONDONTWRITEBYTECODE=1 BUILD_DIR=${PROJECT_BINARY_DIR} BACKEND=${SYMHEAP_BACKEND}
+  NVCC=${CMAKE_CUDA_COMPILER})
+set(on_gpu ${CMAKE_CURRENT_SOURCE_DIR}/support/on-gpu)
+
+function(symheap_test name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77
+                       TIMEOUT 300)
+endfunction()
+
+# Runs a program on each number of PEs, on the host or on both kinds of GPU memory.
+function(symheap_job_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "GPU" "" "PES;COMMAND")
+  foreach(pes IN LISTS arg_PES)
+    set(job ${MPIEXEC_EXECUTABLE} -n ${pes} ${arg_COMMAND})
+    if(arg_GPU)
+      foreach(memory gpu gpu-fixed)
+        symheap_test(${name}.${memory}.${pes} env SYMHEAP_MEMORY=${memory} ${on_gpu} --shared ${job})
+      endforeach()
+    else()
+      symheap_test(${name}.host.${pes} ${job})
+    endif()
+  endforeach()
+endfunction()
+
+# `target` is a module or a class of a unittest file in `directory`.
+function(symheap_python_test name directory target)
+  symheap_test(${name} ${Python3_EXECUTABLE} -m unittest -v ${target})
+  set_tests_properties(${name} PROPERTIES WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/${directory}
+                       SKIP_REGULAR_EXPRESSION "Ran 1 test in [^\n]*\n\nOK \\(skipped=1\\)")
+endfunction()
+
+add_executable(unit_tests unit/copy_test.cpp unit/gpu_sharing_test.cpp unit/settings_test.cpp
+               unit/strategy_test.cpp)
+target_link_libraries(unit_tests PRIVATE symheap_core GTest::gmock GTest::gtest_main)
+target_compile_definitions(unit_tests PRIVATE SYMHEAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+symheap_test(unit unit_tests)
+symheap_python_test(layers unit test_layers)
+
+add_executable(algorithm_tests algorithms/ordering_test.cpp)
+target_include_directories(algorithm_tests PRIVATE ../include ${SYMHEAP_GENERATED}/include)
+target_link_libraries(algorithm_tests PRIVATE GTest::gtest_main)
+if(NOT SYMHEAP_SANITIZE)
+  target_compile_options(algorithm_tests PRIVATE -fsanitize=thread -O1 -g1)
+  target_link_options(algorithm_tests PRIVATE -fsanitize=thread)
+endif()
+# ThreadSanitizer cannot run under the wide address randomisation of recent kernels.
+symheap_test(algorithms setarch -R $<TARGET_FILE:algorithm_tests>)
+
+add_executable(source_tests memory/source_test.cpp)
+target_link_libraries(source_tests PRIVATE symheap_core GTest::gmock)
+symheap_job_test(sources PES 1 2 3 4 COMMAND $<TARGET_FILE:source_tests>)
+
+set(walk ${CMAKE_CURRENT_BINARY_DIR}/walk)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS walk/generate_walk.py)
+execute_process(COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/walk/generate_walk.py
+                        ${walk} COMMAND_ERROR_IS_FATAL ANY)
+add_library(test_support OBJECT support/shmem_main.cpp walk/rma_checks.cpp walk/walk_test.cpp)
+target_link_libraries(test_support PUBLIC symheap::symheap GTest::gtest)
+
+add_executable(host_tests host/heap_test.cpp host/rma_test.cpp ${walk}/host.cpp)
+target_link_libraries(host_tests PRIVATE test_support)
+symheap_job_test(host_calls PES 1 2 3 4 COMMAND $<TARGET_FILE:host_tests>)
+
+add_library(scenario_main OBJECT scenarios/main.cpp)
+target_link_libraries(scenario_main PUBLIC symheap::symheap)
+add_executable(scenarios scenarios/lifecycle.cpp scenarios/misuse.cpp)
+target_link_libraries(scenarios PRIVATE scenario_main MPI::MPI_CXX)
+foreach(suite Lifecycle Settings Exhaustion Misuse)
+  symheap_python_test(scenarios.${suite} scenarios test_scenarios.${suite})
+endforeach()
+
+if(NOT SYMHEAP_SANITIZE)
+  symheap_python_test(package package test_package)
+  symheap_python_test(nvidia_registers gpu test_compiled_kernels.Nvidia)
+  symheap_python_test(amd_assembly gpu test_compiled_kernels.Amd)
+  set_tests_properties(amd_assembly PROPERTIES SKIP_REGULAR_EXPRESSION "are not installed")
+endif()
+
+if(SYMHEAP_PROGRAMS)
+  symheap_job_test(ring PES 3 COMMAND $<TARGET_FILE:ring-host>)
+  symheap_job_test(heat PES 1 4 COMMAND $<TARGET_FILE:heat-host> --size 301 --steps 200)
+  symheap_job_test(bench PES 2 COMMAND $<TARGET_FILE:symheap-bench> --quick --memory host)
+endif()
+
+if(SYMHEAP_BACKEND STREQUAL none)
+  symheap_test(kernels sh -c "echo Skipped: this build has no GPU back end. && exit 77")
+else()
+  include(gpu/tests.cmake)
+endif()

@@ -1,0 +1,101 @@
+// Host calls complete while kernels run, even when those fill the GPU.
+#include "gpu/support.hpp"
+
+namespace symheap::test {
+namespace {
+
+using std::size_t;
+using std::uint64_t;
+using std::uint8_t;
+
+__global__ void __launch_bounds__(1024, 2) wait_for_signal(uint64_t* flag, volatile int* started) {
+  *started = 1;
+  shmemx_signal_wait_until_block(flag, SHMEM_CMP_EQ, 1);
+}
+
+// Queues far more waiting blocks than the GPU can hold.
+class FullGpu : public testing::Test {
+ protected:
+  void fill() {
+    wait_for_signal<<<4096, 1024>>>(flag_.get(), started_.get());
+    while (*static_cast<volatile int*>(started_.get()) == 0) usleep(100);
+    usleep(2000);
+    shmem_barrier_all();
+  }
+
+  void release(int sig_op) {
+    shmem_barrier_all();
+    shmem_putmem_signal(nullptr, nullptr, 0, flag_.get(), 1, sig_op, right_pe());
+    finish_kernels();
+  }
+
+  Symmetric<uint64_t> flag_{1};
+  Pinned<int> started_;
+};
+
+TEST_F(FullGpu, HostPutsAndGetsLandFromHostAndGpuBuffers) {
+  constexpr size_t kBytes = 3'000'001;
+  const Symmetric<uint8_t> dest(2 * kBytes);
+  uint8_t* plain = nullptr;
+  expect_ok(hipMalloc(&plain, kBytes));
+  const Bytes mine = random_bytes(kBytes, shmem_my_pe());
+  fill();
+  shmem_putmem(dest.get(), mine.data(), kBytes, right_pe());
+  shmem_quiet();
+  shmem_getmem(plain, dest.get(), kBytes, right_pe());
+  shmem_putmem(dest.get() + kBytes, plain, kBytes, right_pe());
+  shmem_barrier_all();
+  EXPECT_TRUE(read(dest.get() + kBytes, kBytes) == random_bytes(kBytes, left_pe()));
+
+  // The kernel that was queued for the get above must not run late and undo this.
+  shmem_putmem(dest.get(), Bytes(kBytes).data(), kBytes, shmem_my_pe());
+  release(SHMEM_SIGNAL_SET);
+  Bytes kept(kBytes);
+  expect_ok(hipMemcpy(kept.data(), plain, kBytes, hipMemcpyDefault));
+  EXPECT_TRUE(kept == mine);
+  expect_ok(hipFree(plain));
+}
+
+TEST_F(FullGpu, AWaitingKernelAppliesTheHostsAtomic) {
+  fill();
+  release(SHMEM_SIGNAL_ADD);
+  EXPECT_EQ(flag_.values()[0], 1);
+}
+
+TEST_F(FullGpu, AllocationCallsComplete) {
+  constexpr size_t kBytes = size_t{40} << 20;
+  fill();
+  auto* block = static_cast<uint8_t*>(shmem_calloc(kBytes, 1));
+  void* neighbour = shmem_malloc(kBytes);
+  shmem_uint8_p(block + kBytes - 1, 7, shmem_my_pe());
+  block = static_cast<uint8_t*>(shmem_realloc(block, 2 * kBytes));
+  EXPECT_TRUE(read(block + kBytes - 3, 3) == (Bytes{0, 0, 7}));
+  shmem_free(block);
+  shmem_free(neighbour);
+  release(SHMEM_SIGNAL_SET);
+}
+
+__global__ void put_when_told(uint64_t* address, int pe) {
+  auto* dest = reinterpret_cast<int*>(shmem_signal_wait_until(address, SHMEM_CMP_NE, 0));
+  const int values[2] = {41, 42};
+  shmem_int_put(dest, values, 2, pe);
+  *static_cast<int*>(shmem_ptr(dest + 2, pe)) = 43;
+}
+
+TEST(RunningKernel, ReachesMemoryAddedAfterItStarted) {
+  const Symmetric<uint64_t> address(1);
+  put_when_told<<<1, 1>>>(address.get(), right_pe());
+  const shmemx_heap_stats_t stats = heap_stats();
+  const bool can_grow = stats.committed < stats.size;
+  void* block = shmem_malloc(can_grow ? stats.committed : 4096);
+  int* dest = can_grow ? reinterpret_cast<int*>(static_cast<char*>(stats.base) + stats.committed) - 1
+                       : static_cast<int*>(block);
+  shmem_uint64_p(address.get(), reinterpret_cast<uint64_t>(dest), shmem_my_pe());
+  finish_kernels();
+  shmem_barrier_all();
+  EXPECT_EQ(read(dest, 3), (std::vector{41, 42, 43}));
+  shmem_free(block);
+}
+
+}  // namespace
+}  // namespace symheap::test

@@ -1,0 +1,42 @@
+# The tests with kernels. Without a GPU they are built, and then skipped.
+foreach(kind linked loaded)
+  add_library(plugin_${kind} SHARED)
+  symheap_gpu_sources(plugin_${kind} gpu/plugin.hip)
+  target_compile_definitions(plugin_${kind} PRIVATE SYMHEAP_PLUGIN_ENTRY=send_from_${kind})
+  target_link_libraries(plugin_${kind} PRIVATE symheap::symheap)
+endforeach()
+
+add_executable(kernel_tests gpu/modules_test.cpp)
+symheap_gpu_sources(kernel_tests gpu/copy_test.hip gpu/ordering_test.hip gpu/progress_test.hip
+                    ${walk}/thread.hip ${walk}/wave.hip ${walk}/block.hip)
+target_link_libraries(kernel_tests PRIVATE test_support plugin_linked ${CMAKE_DL_LIBS})
+set_source_files_properties(gpu/modules_test.cpp PROPERTIES COMPILE_DEFINITIONS
+                            SYMHEAP_LOADED_PLUGIN="$<TARGET_FILE:plugin_loaded>")
+add_dependencies(kernel_tests plugin_loaded)
+symheap_job_test(kernels GPU PES 1 2 3 4 8 COMMAND $<TARGET_FILE:kernel_tests>)
+symheap_job_test(host_calls GPU PES 1 2 3 4 8 COMMAND $<TARGET_FILE:host_tests>)
+
+# One PE, since the checker runs kernels one at a time and those that wait for a peer would hang.
+find_program(COMPUTE_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR})
+if(SYMHEAP_BACKEND STREQUAL cuda AND COMPUTE_SANITIZER)
+  foreach(tool memcheck racecheck synccheck)
+    symheap_test(compute_sanitizer.${tool} ${on_gpu} ${MPIEXEC_EXECUTABLE} -n 1 ${COMPUTE_SANITIZER}
+                 --tool ${tool} --error-exitcode 1 $<TARGET_FILE:kernel_tests>
+                 --gtest_filter=ApiWalk.*:KernelCopy.Random*:KernelCopy.TheLocal*:Modules.*)
+  endforeach()
+else()
+  symheap_test(compute_sanitizer sh -c "echo Skipped: there is no compute-sanitizer. && exit 77")
+endif()
+
+add_executable(gpu_scenarios)
+symheap_gpu_sources(gpu_scenarios scenarios/kernels.hip)
+target_link_libraries(gpu_scenarios PRIVATE scenario_main)
+symheap_python_test(scenarios.NoGpu scenarios test_scenarios.NoGpu)
+symheap_python_test(scenarios.Gpu scenarios test_scenarios.Gpu)
+set_tests_properties(scenarios.Gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
+
+if(SYMHEAP_PROGRAMS)
+  symheap_job_test(ring GPU PES 3 COMMAND $<TARGET_FILE:ring>)
+  symheap_job_test(heat GPU PES 2 4 8 COMMAND $<TARGET_FILE:heat> --size 8192 --steps 500)
+  symheap_job_test(heat_uneven GPU PES 3 COMMAND $<TARGET_FILE:heat> --size 301 --steps 2000)
+endif()

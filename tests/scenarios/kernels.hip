@@ -1,0 +1,94 @@
+// Binding a GPU, and kernels that go wrong.
+#include <unistd.h>
+
+#include "port/hip.hpp"
+#include "scenarios/scenario.hpp"
+#include "support/symmetric.hpp"
+
+namespace symheap::test {
+namespace {
+
+__global__ void put_to(long* dest, std::size_t nelems, int pe) {
+  const long value = shmem_my_pe();
+  shmem_long_put(dest, &value, nelems, pe);
+}
+
+__global__ void meet() { shmemx_barrier_all_block(); }
+
+// A program that aborts at the first failed call must not lose the message.
+void put_or_abort(long* dest, std::size_t nelems, int pe) {
+  put_to<<<2, 64>>>(dest, nelems, pe);
+  if (hipDeviceSynchronize() != hipSuccess) _exit(3);
+}
+
+void pass_round_the_ring() {
+  const Symmetric<long> inbox(1);
+  put_or_abort(inbox.get(), 1, right_pe());
+  shmem_barrier_all();
+  REQUIRE(inbox.values()[0] == left_pe());
+}
+
+long* start() {
+  shmem_init();
+  return static_cast<long*>(shmem_malloc(1024));
+}
+
+SCENARIO(picks_no_gpu) {
+  shmem_init();
+#if defined(SYMHEAP_HIP_ON_CUDA)
+  REQUIRE(heap_stats().base == nullptr);
+#endif
+  pass_round_the_ring();
+}
+
+SCENARIO(picks_gpu_before_init) {
+  for (int cycle = 0; cycle < 2; ++cycle) {
+    REQUIRE(hipSetDevice(0) == hipSuccess);
+    shmem_init();
+    meet<<<1, 32>>>();
+    pass_round_the_ring();
+    shmem_finalize();
+  }
+}
+
+// With two GPUs, the heap that the barrier has bound must move.
+SCENARIO(picks_gpu_after_a_barrier) {
+  shmem_init();
+  shmem_barrier_all();
+  meet<<<1, 32>>>();
+  REQUIRE(hipDeviceSynchronize() == hipSuccess);
+  int gpus = 0;
+  REQUIRE(hipGetDeviceCount(&gpus) == hipSuccess && hipSetDevice(gpus - 1) == hipSuccess);
+  hipPointerAttribute_t where{};
+  REQUIRE(hipPointerGetAttributes(&where, Symmetric<int>(1).get()) == hipSuccess);
+  REQUIRE(where.device == gpus - 1);
+  pass_round_the_ring();
+}
+
+SCENARIO(names_its_gpu) {
+  shmemx_init_attr_t attr{nullptr, 0, SHMEMX_MEMORY_GPU_FIXED, 99};
+  REQUIRE(shmemx_init_attr(SHMEMX_INIT_DEVICE, &attr) != 0);
+  attr.device = 0;
+  REQUIRE(shmemx_init_attr(SHMEMX_INIT_DEVICE | SHMEMX_INIT_MEMORY, &attr) == 0);
+  REQUIRE(heap_stats().committed == std::size_t{1} << 30);
+  pass_round_the_ring();
+}
+
+// The GPU has room for the request once, so one PE gets it and the other does not.
+SCENARIO(gpu_runs_out) {
+  start();
+  std::size_t free = 0;
+  std::size_t total = 0;
+  REQUIRE(hipMemGetInfo(&free, &total) == hipSuccess);
+  REQUIRE(shmem_malloc(total / 10 * 6) == nullptr);
+  REQUIRE(Symmetric<char>(total / 4).get() != nullptr);
+  pass_round_the_ring();
+}
+
+SCENARIO(kernel_before_binding) { put_or_abort(nullptr, 1, 0); }
+SCENARIO(kernel_bad_pe) { put_or_abort(start(), 1, -4); }
+SCENARIO(kernel_bad_length) { put_or_abort(start(), std::size_t{1} << 40, 0); }
+SCENARIO(kernel_bad_address) { put_or_abort(start() - 1, 1, 0); }
+
+}  // namespace
+}  // namespace symheap::test

@@ -1,0 +1,59 @@
+// Mistakes that must end the job with a message.
+#include "scenarios/scenario.hpp"
+#include "support/symmetric.hpp"
+
+namespace symheap::test {
+namespace {
+
+long* start() {
+  shmem_init();
+  return static_cast<long*>(shmem_malloc(1024));
+}
+
+SCENARIO(before_init) { shmem_barrier_all(); }
+
+SCENARIO(after_finalize) {
+  long* block = start();
+  shmem_finalize();
+  shmem_long_p(block, 1, 0);
+}
+
+SCENARIO(sizes_differ) { shmem_malloc(start() != nullptr && shmem_my_pe() == 0 ? 100 : 200); }
+
+SCENARIO(one_size_needs_growth) {
+  start();
+  shmem_malloc(shmem_my_pe() == 0 ? 100 : 50'000'000);
+}
+
+SCENARIO(blocks_differ) {
+  void* first = start();
+  void* second = shmem_malloc(8);
+  shmem_free(shmem_my_pe() == 0 ? first : second);
+}
+
+SCENARIO(malloc_meets_exit) {
+  if (start() != nullptr && shmem_my_pe() == 0) shmem_malloc(8);
+}
+
+SCENARIO(double_free) {
+  long* block = start();
+  shmem_free(block);
+  shmem_free(block);
+}
+
+SCENARIO(bad_alignment) { shmem_align(start() != nullptr ? 24 : 0, 8); }
+SCENARIO(bad_pe) { shmem_long_p(start(), 1, 2); }
+SCENARIO(bad_comparison) { shmem_long_wait_until(start(), 77, 0); }
+
+SCENARIO(bad_address) {
+  long local = 0;
+  shmem_long_get(start(), &local, 1, 0);
+}
+
+SCENARIO(negative_length) {
+  long* block = start();
+  shmem_long_put(block, block, static_cast<std::size_t>(-3), 0);
+}
+
+}  // namespace
+}  // namespace symheap::test

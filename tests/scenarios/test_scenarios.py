@@ -1,0 +1,175 @@
+"""Starts the scenario programs under mpirun, and checks their messages and exit status."""
+
+import os
+import re
+import subprocess
+import unittest
+from pathlib import Path
+
+BIN = Path(os.environ["BUILD_DIR"]) / "bin"
+HAS_GPU = Path("/dev/nvidiactl").exists() or Path("/dev/kfd").exists()
+
+
+class Job(unittest.TestCase):
+    program = "scenarios"
+
+    def start(self, scenario, pes=2, **settings):
+        """A tuple gives each PE its own value of a setting. With no PEs there is no mpirun."""
+        def one(pe):
+            values = [f"{name}={value[pe] if isinstance(value, tuple) else value}"
+                      for name, value in settings.items()]
+            return ["env", *values, BIN / self.program, scenario]
+
+        parts = [word for pe in range(pes) for word in (":", "-n", "1", *one(pe))]
+        return subprocess.run(["mpirun", *parts[1:]] if pes else one(0), timeout=60, text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+
+    def expect_messages(self, job, patterns):
+        messages = re.findall(r"symheap: .*", job.stdout)
+        self.assertEqual(len(messages), len(patterns), job.stdout)
+        for message, pattern in zip(messages, patterns):
+            self.assertRegex(message, pattern)
+
+    def succeeds(self, scenario, *messages, pes=2, **settings):
+        job = self.start(scenario, pes, **settings)
+        self.assertEqual((job.returncode, job.stdout.count("finished")), (0, pes or 1), job.stdout)
+        self.expect_messages(job, messages)
+        return job
+
+    def fails(self, scenario, *messages, pes=2, **settings):
+        job = self.start(scenario, pes, **settings)
+        self.assertEqual(job.returncode, 1, job.stdout)
+        self.expect_messages(job, messages)
+
+
+class Lifecycle(Job):
+    def test_mpi_may_be_started_or_not(self):
+        self.succeeds("ring")
+        self.succeeds("mpi_started_by_the_program")
+        self.succeeds("two_jobs_on_sub_communicators", pes=4)
+
+    def test_there_may_be_no_mpirun(self):
+        self.succeeds("ring", pes=0)
+
+    def test_exit_is_a_finalize(self):
+        self.succeeds("no_finalize", pes=3)
+
+    def test_init_nests_and_repeats(self):
+        self.succeeds("nested_and_repeated")
+        self.fails("second_init_differs", "already initialized with another mpi_comm")
+
+    def test_global_exit_flushes_every_pe_and_keeps_the_status(self):
+        for status in (7, 0):
+            job = self.start(f"global_exit_{status}", pes=3)
+            self.assertEqual((job.returncode, job.stdout.count("unflushed")), (status, 3), job.stdout)
+
+
+class Settings(Job):
+    def test_a_bad_size_on_one_pe_fails_init_on_all(self):
+        message = "on PE 1: SHMEM_SYMMETRIC_SIZE=1,5G is not valid. Accepted: a size"
+        self.fails("ring", message, SHMEM_SYMMETRIC_SIZE=("1G", "1,5G"))
+        self.succeeds("init_thread_reports_failure", "=lots is not valid", SHMEM_SYMMETRIC_SIZE="lots")
+
+    def test_sizes_must_agree_in_value_only(self):
+        self.succeeds("ring", SHMEM_SYMMETRIC_SIZE=("1G", " 1024 MiB"))
+        self.fails("ring", "PE 0 has SHMEM_SYMMETRIC_SIZE=1G, but PE 1 has SHMEM_SYMMETRIC_SIZE=2G",
+                   SHMEM_SYMMETRIC_SIZE=("1G", "2G"))
+
+    def test_an_unknown_name_is_reported_once(self):
+        self.succeeds("ring", "SYMHEAP_MEMRY .* mean SYMHEAP_MEMORY", SYMHEAP_MEMRY="host")
+
+    def test_version_info_and_debug_print_once(self):
+        self.succeeds("ring", "version .*OpenSHMEM 1.6", "a host heap", SHMEM_VERSION=1, SHMEM_DEBUG=1)
+        job = self.succeeds("ring", "version", "settings", SHMEM_INFO=1)
+        self.assertRegex(job.stdout, r"(?s)`SYMHEAP_MEMORY`.*In force: SHMEM_INFO=1")
+
+    @unittest.skipIf(HAS_GPU, "there is a GPU")
+    def test_a_gpu_heap_without_a_gpu_is_explained(self):
+        self.fails("ring", "SYMHEAP_MEMORY=gpu asks for a GPU heap, but (no GPU|this libsymheap)",
+                   SYMHEAP_MEMORY="gpu")
+
+
+class Exhaustion(Job):
+    def test_a_set_size_is_all_the_users(self):
+        self.succeeds("whole_capacity", "cannot allocate 1000 bytes.* has 0 bytes free.*largest gap "
+                      "is 0 bytes.*SHMEM_SYMMETRIC_SIZE=1e7", SHMEM_SYMMETRIC_SIZE="1e7")
+
+    def test_one_pe_short_of_memory_gives_null_on_all(self):
+        self.succeeds("one_pe_short_of_memory", r"\(64 MiB\).*on PE 1: allocating shared", pes=3)
+
+    def test_more_than_the_node_has_gives_null(self):
+        self.succeeds("more_than_the_node_has", "the node has .* available", SHMEM_SYMMETRIC_SIZE="9T")
+
+
+class Misuse(Job):
+    def test_calls_outside_a_job(self):
+        self.fails("before_init", "shmem_barrier_all: the library is not initialized", pes=0)
+        self.fails("after_finalize", "shmem_long_p: the library is not initialized", pes=1)
+
+    def test_disagreement_names_both_values(self):
+        self.fails("sizes_differ", "(?=.*PE 0 allocates 100 bytes).*PE 1 allocates 200 bytes")
+        self.fails("one_size_needs_growth", "(?=.*allocates 100 bytes).*allocates 50000000 bytes")
+        self.fails("blocks_differ", "(?=.*PE 0 frees .* offset 0).*PE 1 frees .* offset 1024")
+        self.fails("malloc_meets_exit", "(?=.*PE 0 allocates 8 bytes).*PE 1 finalizes or exits")
+
+    def test_bad_arguments_name_the_routine_and_the_value(self):
+        self.fails("double_free", "shmem_free: ptr = 0x.* freed already")
+        self.fails("bad_alignment", "shmem_align: alignment = 24 is not a power of two")
+        self.fails("bad_pe", "shmem_long_p: pe = 2 is outside the valid range 0 to 1")
+        self.fails("bad_comparison", "shmem_long_wait_until: cmp = 77")
+        self.fails("bad_address", "shmem_long_get: source = 0x.* is not in symmetric memory")
+        self.fails("negative_length", r"shmem_long_put: nelems = \d+ \(or -3\) runs past the end")
+
+
+class GpuJob(Job):
+    program = "gpu_scenarios"
+
+
+@unittest.skipIf(HAS_GPU, "there is a GPU")
+class NoGpu(GpuJob):
+    def test_a_gpu_program_says_that_it_needs_one(self):
+        self.fails("picks_no_gpu", "GPU code that includes shmem.h asks for a GPU heap, but no GPU")
+
+
+@unittest.skipUnless(HAS_GPU, "there is no GPU")
+class Gpu(GpuJob):
+    def expect_messages(self, job, patterns):
+        """Which notices about sharing appear depends on the machine, but never one twice."""
+        notices = re.findall(r"symheap: PEs .* share one GPU.*", job.stdout)
+        self.assertEqual(len(notices), len(set(notices)))
+        job.notices = notices
+        for notice in notices:
+            job.stdout = job.stdout.replace(notice, "")
+        super().expect_messages(job, patterns)
+
+    def test_the_heap_follows_the_programs_choice(self):
+        job = self.succeeds("picks_no_gpu")
+        if Path("/dev/nvidiactl").exists():
+            self.assertIn("without MPS", " ".join(job.notices))
+        self.succeeds("picks_gpu_before_init")
+        self.succeeds("picks_gpu_after_a_barrier")
+        self.succeeds("names_its_gpu", "device = 99 is outside the valid range")
+
+    def test_pes_must_agree_on_the_memory(self):
+        self.fails("picks_no_gpu", "PE 0 has SYMHEAP_MEMORY=gpu, but PE 1 has SYMHEAP_MEMORY=host",
+                   SYMHEAP_MEMORY=("gpu", "host"))
+
+    def test_running_out_of_gpu_memory(self):
+        self.fails("picks_no_gpu", "fixed GPU heap of .*SHMEM_SYMMETRIC_SIZE",
+                   SYMHEAP_MEMORY="gpu-fixed", SHMEM_SYMMETRIC_SIZE="4T")
+        if Path("/dev/nvidiactl").exists():
+            self.succeeds("gpu_runs_out", "cannot allocate .* allocating GPU memory: out of memory")
+
+    def test_a_kernels_bad_argument_is_named(self):
+        place = r"shmem_long_put, in block \d, thread \d+ of a kernel: "
+        self.fails("kernel_bad_pe", place + "pe = -4 is outside the valid range 0 to 1")
+        self.fails("kernel_bad_length", place + "nelems = 1099511627776 runs past the end")
+        self.fails("kernel_bad_address", place + "dest = 0x.* is not in symmetric memory")
+
+    def test_a_kernel_without_a_gpu_heap_names_the_fix(self):
+        for job, fix in (
+            (self.start("kernel_before_binding", 1), "shmem_my_pe.*Call shmem_init, pick the GPU"),
+            (self.start("picks_no_gpu", 1, SYMHEAP_MEMORY="host"), "shmem_long_put.*host memory"),
+        ):
+            self.assertNotEqual(job.returncode, 0)
+            self.assertRegex(job.stdout, fix)

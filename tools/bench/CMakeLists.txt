@@ -1,0 +1,29 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(bench_harness OBJECT harness.cpp main.cpp)
+target_link_libraries(bench_harness PUBLIC MPI::MPI_CXX PRIVATE CLI11::CLI11
+                      nlohmann_json::nlohmann_json)
+set(kernel_rows copy_rows.hip gpu.hip latency_rows.hip)
+
+add_executable(symheap-bench host_rows.cpp start_symheap.cpp)
+target_link_libraries(symheap-bench PRIVATE symheap::symheap bench_harness)
+if(SYMHEAP_BACKEND STREQUAL none)
+  target_sources(symheap-bench PRIVATE no_gpu.cpp)
+else()
+  symheap_gpu_sources(symheap-bench ${kernel_rows})
+endif()
+install(TARGETS symheap-bench)
+
+set(SYMHEAP_NVSHMEM "" CACHE PATH "An installed NVSHMEM, to build the same rows against")
+if(SYMHEAP_NVSHMEM AND SYMHEAP_BACKEND STREQUAL cuda)
+  add_executable(symheap-bench-nvshmem host_rows.cpp)
+  symheap_gpu_sources(symheap-bench-nvshmem ${kernel_rows} start_nvshmem.hip)
+  set_target_properties(symheap-bench-nvshmem PROPERTIES CUDA_SEPARABLE_COMPILATION ON)
+  target_compile_definitions(symheap-bench-nvshmem PRIVATE BENCH_NVSHMEM)
+  target_include_directories(symheap-bench-nvshmem SYSTEM PRIVATE ${SYMHEAP_NVSHMEM}/include
+                             ${CUDAToolkit_INCLUDE_DIRS}/cccl)
+  target_link_libraries(symheap-bench-nvshmem PRIVATE bench_harness
+                        ${SYMHEAP_NVSHMEM}/lib/libnvshmem_host.so.3
+                        ${SYMHEAP_NVSHMEM}/lib/libnvshmem_device.a)
+endif()

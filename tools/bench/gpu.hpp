@@ -1,0 +1,35 @@
+// What the rows with kernels share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <stdexcept>
+
+#include "harness.hpp"
+#include "library.hpp"
+#include "port/hip.hpp"
+
+namespace bench {
+
+inline void check(hipError_t result) {
+  if (result != hipSuccess) throw std::runtime_error(hipGetErrorString(result));
+}
+
+// The GPU's own time for what `launch` queues on the default stream.
+double gpu_seconds_of(const std::function<void()>& launch);
+
+// Two symmetric buffers, several times the GPU's cache, through which the rows rotate.
+struct Buffers {
+  static constexpr std::size_t kBytes = std::size_t{256} << 20;
+  char* source;  // Holds pattern(pe, offset).
+  char* dest;
+};
+
+__host__ __device__ inline char pattern(int pe, std::size_t offset) {
+  return static_cast<char>(((offset + 1) * 0x9e3779b97f4a7c15ULL >> 56) + pe);
+}
+
+void run_copy_rows(Harness& harness, const Buffers& buffers);
+void run_latency_rows(Harness& harness, const Buffers& buffers);
+
+}  // namespace bench

@@ -1,0 +1,79 @@
+#include "harness.hpp"
+
+#include <mpi.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <utility>
+
+namespace bench {
+namespace {
+
+double largest_of_all(double value) {
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  return value;
+}
+
+}  // namespace
+
+Harness::Harness(Options options) : options_(std::move(options)), filter_(options_.filter) {
+  MPI_Comm_rank(MPI_COMM_WORLD, &me_);
+  MPI_Comm_size(MPI_COMM_WORLD, &pes_);
+  if (me_ == 0) {
+    std::printf("%s on %d PEs\n%-52s %10s %-5s %s\n", kLibraryName, pes_, "row", "median", "", "range");
+  }
+}
+
+bool Harness::wants(const std::string& row) const { return std::regex_search(row, filter_); }
+
+int Harness::repeats(std::size_t full) const {
+  return static_cast<int>(std::max<std::size_t>(options_.quick ? full / 100 : full, 1));
+}
+
+void Harness::meet() { MPI_Barrier(MPI_COMM_WORLD); }
+
+void Harness::measure(const std::string& row, const Unit& unit, double work,
+                      const std::function<double()>& sample) {
+  std::vector<double> figures;
+  for (int i = 0; i <= options_.samples; ++i) {
+    meet();
+    const double seconds = largest_of_all(sample());
+    if (i > 0) figures.push_back(unit.scale * (unit.is_rate ? work / seconds : seconds / work));
+  }
+  report(row, unit.name, figures);
+}
+
+void Harness::record(const std::string& row, const char* unit, double value) {
+  if (wants(row)) report(row, unit, {largest_of_all(value)});
+}
+
+void Harness::verify(const std::string& row, bool right) const {
+  if (right) return;
+  static_cast<void>(std::fprintf(stderr, "PE %d: wrong data in row: %s\n", me_, row.c_str()));
+  MPI_Abort(MPI_COMM_WORLD, 1);
+}
+
+void Harness::report(const std::string& row, const char* unit, std::vector<double> figures) {
+  std::ranges::sort(figures);
+  const Result& result =
+      results_.emplace_back(Result{row, unit, figures[figures.size() / 2], figures.front(), figures.back()});
+  if (me_ != 0) return;
+  std::printf("%-52s %10.4g %-5s %.4g to %.4g\n", row.c_str(), result.median, unit, result.least,
+              result.most);
+  static_cast<void>(std::fflush(stdout));
+}
+
+double seconds_of(const std::function<void()>& action) {
+  const auto start = std::chrono::steady_clock::now();
+  action();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+std::string size_label(std::size_t bytes) {
+  if (bytes % (1U << 20) == 0) return std::to_string(bytes >> 20) + " MiB";
+  if (bytes % (1U << 10) == 0) return std::to_string(bytes >> 10) + " KiB";
+  return std::to_string(bytes) + " B";
+}
+
+}  // namespace bench

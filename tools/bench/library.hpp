@@ -1,0 +1,17 @@
+// The library under test. The same rows are built against symheap and against its peers.
+#pragma once
+
+#if defined(BENCH_NVSHMEM)
+#include <nvshmem.h>
+#include <nvshmemx.h>
+#define SHMEM(name) nvshmem_##name
+#define SHMEM_WAVE(name) nvshmemx_##name##_warp
+#define SHMEM_BLOCK(name) nvshmemx_##name##_block
+#define SHMEM_CONSTANT(name) NVSHMEM_##name
+#else
+#include <shmemx.h>
+#define SHMEM(name) shmem_##name
+#define SHMEM_WAVE(name) shmemx_##name##_wave
+#define SHMEM_BLOCK(name) shmemx_##name##_block
+#define SHMEM_CONSTANT(name) SHMEM_##name
+#endif

@@ -1,0 +1,64 @@
+#include <mpi.h>
+
+#include <CLI/CLI.hpp>
+#include <fstream>
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "harness.hpp"
+
+namespace bench {
+namespace {
+
+void write_json(const Harness& harness, const std::string& path) {
+  nlohmann::json rows;
+  for (const Result& r : harness.results()) {
+    rows.push_back({{"row", r.row}, {"unit", r.unit}, {"median", r.median}, {"least", r.least}, {"most", r.most}});
+  }
+  std::ofstream file(path);
+  file << nlohmann::json{{"library", kLibraryName}, {"pes", harness.pes()}, {"rows", rows}} << '\n';
+  if (!file.flush()) throw std::runtime_error("cannot write " + path);
+}
+
+void run(Options options) {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (options.memory != "host" && !select_gpu(rank) && options.memory.empty()) options.memory = "host";
+  Harness harness(options);
+
+  const bool on_gpu = options.memory != "host";
+  Harness::meet();
+  const double before = on_gpu ? gpu_mebibytes_used() : 0;
+  Harness::meet();
+  harness.record("init and first malloc", "ms", 1e3 * seconds_of([&] { start_library(options); }));
+  Harness::meet();
+  if (on_gpu) {
+    harness.record("GPU memory taken by init, all PEs of a GPU", "MiB", gpu_mebibytes_used() - before);
+    run_kernel_rows(harness);
+  }
+  run_host_rows(harness, on_gpu);
+  stop_library();
+  if (rank == 0 && !options.json.empty()) write_json(harness, options.json);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) try {
+  bench::Options options;
+  CLI::App app("Times the library and checks the data that it moves. Start it under mpirun.");
+  app.add_option("--filter", options.filter, "Only rows that match this regular expression");
+  app.add_option("--memory", options.memory, "Where the heap lives; by default on the GPU, if any")
+      ->check(CLI::IsMember({"gpu", "gpu-fixed", "host"}));
+  app.add_option("--samples", options.samples, "Samples of each row")->check(CLI::Range(1, 1000));
+  app.add_option("--json", options.json, "Also write the results to this file");
+  app.add_flag("--quick", options.quick, "A hundredth of the repeats, to check rather than to time");
+  CLI11_PARSE(app, argc, argv);
+
+  MPI_Init(&argc, &argv);
+  bench::run(options);
+  MPI_Finalize();
+} catch (const std::exception& error) {
+  std::cerr << "symheap-bench: " << error.what() << '\n';
+  return 1;
+}
