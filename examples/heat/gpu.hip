@@ -45,8 +45,9 @@ __global__ void relax(Slab slab, int step) {
                                   SHMEM_SIGNAL_SET, slab.above);
   }
   if (meets_below) {
-    shmemx_float_put_signal_block(slab.row(step + 1, 0) + left, slab.row(step + 1, slab.rows) + left,
-                                  columns, from_above, step + 1, SHMEM_SIGNAL_SET, slab.below);
+    shmemx_float_put_signal_block(slab.row(step + 1, 0) + left,
+                                  slab.row(step + 1, slab.rows) + left, columns, from_above,
+                                  step + 1, SHMEM_SIGNAL_SET, slab.below);
   }
 }
 

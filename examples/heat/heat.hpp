@@ -20,11 +20,11 @@ constexpr int kStripWidth = 256;  // Halos travel in strips of this many columns
 
 struct Slab {
   int width;
-  int rows;            // Rows 1 to `rows` are owned. Rows 0 and `rows + 1` are the halos.
-  int above;           // The neighbours' PEs.
+  int rows;   // Rows 1 to `rows` are owned. Rows 0 and `rows + 1` are the halos.
+  int above;  // The neighbours' PEs.
   int below;
-  int rows_above;      // How many rows the PE above owns.
-  float* plate[2];     // Step s reads plate[s % 2] and writes the other.
+  int rows_above;                 // How many rows the PE above owns.
+  float* plate[2];                // Step s reads plate[s % 2] and writes the other.
   std::uint64_t* steps_received;  // Two for each strip: from above, and from below.
 
   [[nodiscard]] HEAT_ANYWHERE float* row(int step, int index) const {

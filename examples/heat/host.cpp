@@ -12,7 +12,9 @@ const char* const kSolverName = "host";
 void choose_device() {}
 float* allocate_private(std::size_t floats) { return new float[floats]; }
 void free_private(float* memory) { delete[] memory; }
-void copy_floats(float* to, const float* from, std::size_t floats) { std::copy_n(from, floats, to); }
+void copy_floats(float* to, const float* from, std::size_t floats) {
+  std::copy_n(from, floats, to);
+}
 
 void advance(const Slab& slab, int first_step, int last_step) {
   std::uint64_t* from_above = slab.steps_received;

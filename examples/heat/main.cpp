@@ -46,13 +46,14 @@ Slab shared_slab(int size, int me, int pes) {
   // Symmetric blocks have one size on all PEs, so each takes that of the largest slab.
   const std::size_t bytes = (static_cast<std::size_t>(size) / pes + 3) * size * sizeof(float);
   const std::size_t strips = (size + kStripWidth - 1) / kStripWidth;
-  const Slab slab{size,
-                  rows_of(size, me, pes),
-                  me > 0 ? me - 1 : kNoNeighbour,
-                  me + 1 < pes ? me + 1 : kNoNeighbour,
-                  me > 0 ? rows_of(size, me - 1, pes) : 0,
-                  {static_cast<float*>(shmem_malloc(bytes)), static_cast<float*>(shmem_malloc(bytes))},
-                  static_cast<std::uint64_t*>(shmem_calloc(2 * strips, sizeof(std::uint64_t)))};
+  const Slab slab{
+      size,
+      rows_of(size, me, pes),
+      me > 0 ? me - 1 : kNoNeighbour,
+      me + 1 < pes ? me + 1 : kNoNeighbour,
+      me > 0 ? rows_of(size, me - 1, pes) : 0,
+      {static_cast<float*>(shmem_malloc(bytes)), static_cast<float*>(shmem_malloc(bytes))},
+      static_cast<std::uint64_t*>(shmem_calloc(2 * strips, sizeof(std::uint64_t)))};
   if (slab.plate[0] == nullptr || slab.plate[1] == nullptr || slab.steps_received == nullptr) {
     throw std::runtime_error("the plate does not fit in the symmetric heap");
   }
@@ -75,8 +76,9 @@ void solve_with_progress(const Slab& slab, int steps) {
 std::vector<float> solve_alone(int size, int steps) {
   const std::size_t cells = static_cast<std::size_t>(size) * size;
   const std::size_t floats = cells + 2 * static_cast<std::size_t>(size);
-  const Slab slab{size, size, kNoNeighbour, kNoNeighbour, 0,
-                  {allocate_private(floats), allocate_private(floats)}, nullptr};
+  const Slab slab{size,         size, kNoNeighbour,
+                  kNoNeighbour, 0,    {allocate_private(floats), allocate_private(floats)},
+                  nullptr};
   fill(slab, 0);
   advance(slab, 0, steps);
   std::vector<float> plate(cells);

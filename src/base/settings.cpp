@@ -55,12 +55,12 @@ constexpr std::string_view kSize =
 constexpr std::string_view kSwitch = "anything; 0, false, no and off turn it off";
 
 constexpr std::array kTable{
-    Setting{{"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", "ROCSHMEM_HEAP_SIZE",
-             "ROC_SHMEM_HEAP_SIZE"},
-            kSize,
-            "The heap's capacity on each PE. Unset, a growing heap takes memory until there is "
-            "none left, and a fixed block has 1 GiB.",
-            read_size<&Settings::heap_size>},
+    Setting{
+        {"SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE", "ROCSHMEM_HEAP_SIZE", "ROC_SHMEM_HEAP_SIZE"},
+        kSize,
+        "The heap's capacity on each PE. Unset, a growing heap takes memory until there is "
+        "none left, and a fixed block has 1 GiB.",
+        read_size<&Settings::heap_size>},
     Setting{{"NVSHMEM_SYMMETRIC_SIZE"},
             kSize,
             "The size of a fixed block, if no other size is set. A growing heap ignores it.",
@@ -142,8 +142,9 @@ Settings parse_settings(std::span<const std::string_view> environment) {
   for (const std::string_view entry : environment) {
     const std::string_view name = entry.substr(0, entry.find('='));
     if (lower_case(name).starts_with("symheap_") && !is_known(name)) {
-      settings.warnings.push_back(fmt::format("{} is not a setting, and is ignored. Did you mean {}?",
-                                              printable(name), nearest_name(name)));
+      settings.warnings.push_back(
+          fmt::format("{} is not a setting, and is ignored. Did you mean {}?", printable(name),
+                      nearest_name(name)));
     }
   }
   return settings;

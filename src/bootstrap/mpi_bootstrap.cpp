@@ -33,9 +33,10 @@ void ensure_mpi(bool thread_multiple) {
   MPI_Initialized(&initialized);
   if (initialized != 0) return;
   int provided = 0;
-  check_mpi(MPI_Init_thread(nullptr, nullptr,
-                            thread_multiple ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED, &provided),
-            "MPI_Init_thread");
+  check_mpi(
+      MPI_Init_thread(nullptr, nullptr,
+                      thread_multiple ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED, &provided),
+      "MPI_Init_thread");
   static const pid_t starter = getpid();
   on_exit(
       [](int status, void* /*unused*/) {
@@ -45,7 +46,8 @@ void ensure_mpi(bool thread_multiple) {
 }
 
 MPI_Comm communicator_at(const void* address) {
-  MPI_Comm communicator = address == nullptr ? MPI_COMM_WORLD : *static_cast<const MPI_Comm*>(address);
+  MPI_Comm communicator =
+      address == nullptr ? MPI_COMM_WORLD : *static_cast<const MPI_Comm*>(address);
   if (communicator == MPI_COMM_NULL) throw Error("mpi_comm is MPI_COMM_NULL");
   int inter = 0;
   check_mpi(MPI_Comm_test_inter(communicator, &inter), "MPI_Comm_test_inter");

@@ -28,7 +28,8 @@ GpuUuid uuid_of(int ordinal) {
   ignore_gpu(hipDeviceGetUuid(&uuid, ordinal));
   GpuUuid identity{};
   if (uuid.bytes[0] == '\0' || uuid.bytes[0] == 'X') {
-    check_gpu(hipDeviceGetPCIBusId(identity.data(), identity.size(), ordinal), "identifying the GPU");
+    check_gpu(hipDeviceGetPCIBusId(identity.data(), identity.size(), ordinal),
+              "identifying the GPU");
   } else {
     std::memcpy(identity.data(), uuid.bytes, identity.size());
   }

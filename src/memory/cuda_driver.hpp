@@ -14,9 +14,9 @@ void check_driver(CUresult result, const char* action);
 
 // The second step lets cuda.h's own macros add their version suffixes first.
 #define SYMHEAP_DRIVER(name) SYMHEAP_DRIVER_EXPANDED(name)
-#define SYMHEAP_DRIVER_EXPANDED(name)                                                       \
-  [] {                                                                                      \
-    static auto* const function =                                                           \
-        reinterpret_cast<decltype(&(name))>(::symheap::core::find_driver_function(#name));  \
-    return function;                                                                        \
+#define SYMHEAP_DRIVER_EXPANDED(name)                                                      \
+  [] {                                                                                     \
+    static auto* const function =                                                          \
+        reinterpret_cast<decltype(&(name))>(::symheap::core::find_driver_function(#name)); \
+    return function;                                                                       \
   }()

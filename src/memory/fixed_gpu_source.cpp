@@ -35,7 +35,8 @@ class FixedGpuSource final : public Source {
     return piece;
   }
 
-  Undo attach(int rank, std::size_t /*offset*/, std::size_t /*bytes*/, const Share& share) override {
+  Undo attach(int rank, std::size_t /*offset*/, std::size_t /*bytes*/,
+              const Share& share) override {
     const GpuScope scope(ordinal_);
     check_ipc(hipIpcOpenMemHandle(&bases_[rank], std::bit_cast<hipIpcMemHandle_t>(share.handle),
                                   hipIpcMemLazyEnablePeerAccess),

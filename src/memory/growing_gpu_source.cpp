@@ -51,9 +51,9 @@ class GrowingGpuSource final : public Source {
     check_driver(SYMHEAP_DRIVER(cuMemCreate)(&allocation.handle, bytes, &properties, 0),
                  "allocating GPU memory");
     int descriptor = -1;
-    check_driver(
-        SYMHEAP_DRIVER(cuMemExportToShareableHandle)(&descriptor, allocation.handle, kHandleType, 0),
-        "exporting GPU memory");
+    check_driver(SYMHEAP_DRIVER(cuMemExportToShareableHandle)(&descriptor, allocation.handle,
+                                                              kHandleType, 0),
+                 "exporting GPU memory");
     Piece piece{{Descriptor(descriptor)}, {}};
     piece.mapping = map(rank_, offset, bytes, allocation);
     return piece;
@@ -74,7 +74,8 @@ class GrowingGpuSource final : public Source {
 
   Undo map(int rank, std::size_t offset, std::size_t bytes, const Allocation& allocation) {
     const auto at = reinterpret_cast<CUdeviceptr>(base(rank) + offset);
-    check_driver(SYMHEAP_DRIVER(cuMemMap)(at, bytes, 0, allocation.handle, 0), "mapping GPU memory");
+    check_driver(SYMHEAP_DRIVER(cuMemMap)(at, bytes, 0, allocation.handle, 0),
+                 "mapping GPU memory");
     Undo mapping([ordinal = ordinal_, at, bytes] {
       const GpuScope scope(ordinal);
       SYMHEAP_DRIVER(cuMemUnmap)(at, bytes);

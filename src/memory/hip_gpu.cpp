@@ -103,8 +103,8 @@ class HipGpu final : public Gpu {
   void launch(Queue queue, const Launch& launch) override {
     const GpuScope scope(ordinal_);
     void* argument = const_cast<void*>(launch.argument);
-    check_gpu(hipLaunchKernel(launch.kernel, dim3(launch.blocks), dim3(launch.threads), &argument, 0,
-                              stream(queue)),
+    check_gpu(hipLaunchKernel(launch.kernel, dim3(launch.blocks), dim3(launch.threads), &argument,
+                              0, stream(queue)),
               "launching a kernel");
   }
 

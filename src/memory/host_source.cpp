@@ -14,7 +14,8 @@ namespace symheap::core {
 namespace {
 
 char* map(char* at, std::size_t bytes, int protection, int flags, int descriptor) {
-  void* mapped = mmap(at, bytes, protection, flags | (at == nullptr ? 0 : MAP_FIXED), descriptor, 0);
+  void* mapped =
+      mmap(at, bytes, protection, flags | (at == nullptr ? 0 : MAP_FIXED), descriptor, 0);
   return mapped == MAP_FAILED ? nullptr : static_cast<char*>(mapped);
 }
 
@@ -53,8 +54,8 @@ class HostSource final : public Source {
   void check_room(std::size_t bytes) const override {
     const std::size_t available = host_memory_available();
     if (bytes > available / static_cast<std::size_t>(shape_.size)) {
-      throw Error(fmt::format("{} PEs need {} more each, and the node has {} available", shape_.size,
-                              format_size(bytes), format_size(available)));
+      throw Error(fmt::format("{} PEs need {} more each, and the node has {} available",
+                              shape_.size, format_size(bytes), format_size(available)));
     }
   }
 

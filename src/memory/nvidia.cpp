@@ -68,7 +68,8 @@ const char* const kIpcHint = "";
 
 GpuUuid uuid_of(int ordinal) {
   CUuuid uuid{};
-  check_driver(SYMHEAP_DRIVER(cuDeviceGetUuid_v2)(&uuid, device_of(ordinal)), "identifying the GPU");
+  check_driver(SYMHEAP_DRIVER(cuDeviceGetUuid_v2)(&uuid, device_of(ordinal)),
+               "identifying the GPU");
   GpuUuid identity{};
   std::memcpy(identity.data(), uuid.bytes, identity.size());
   return identity;

@@ -14,7 +14,9 @@ class OffsetMap {
   static constexpr std::uint32_t kNone = ~std::uint32_t{0};
 
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] std::uint32_t find(std::uint64_t offset) const { return slots_[probe(offset)].value; }
+  [[nodiscard]] std::uint32_t find(std::uint64_t offset) const {
+    return slots_[probe(offset)].value;
+  }
 
   // After this, one insert cannot throw.
   void make_room() {

@@ -104,7 +104,8 @@ class Tlsf final : public Strategy {
   [[nodiscard]] uint64_t largest_gap() const override {
     if (levels_ == 0) return 0;
     const auto level = static_cast<unsigned>(std::bit_width(levels_)) - 1;
-    const auto bin = level * kBinsPerLevel + static_cast<unsigned>(std::bit_width(bins_[level])) - 1;
+    const auto bin =
+        level * kBinsPerLevel + static_cast<unsigned>(std::bit_width(bins_[level])) - 1;
     uint64_t largest = 0;
     for (uint32_t id = heads_[bin]; id != kNone; id = spans_[id].next_listed) {
       largest = std::max(largest, spans_[id].size);
@@ -199,7 +200,8 @@ class Tlsf final : public Strategy {
     if (fits(heads_[nearest])) return heads_[nearest];
 
     if (const uint64_t padded = size + (alignment - granule_); padded >= size) {
-      if (const unsigned sure = first_bin_from(bin_above(padded)); sure != kBins) return heads_[sure];
+      if (const unsigned sure = first_bin_from(bin_above(padded)); sure != kBins)
+        return heads_[sure];
     }
     for (unsigned bin = nearest; bin != kBins; bin = first_bin_from(bin + 1)) {
       for (uint32_t id = heads_[bin]; id != kNone; id = spans_[id].next_listed) {

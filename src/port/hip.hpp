@@ -10,7 +10,6 @@
 #include <cuda_runtime.h>
 #define SYMHEAP_HIP_ON_CUDA 1
 
-// NOLINTBEGIN(readability-identifier-naming)
 #define hipDeviceAttributeMaxThreadsPerMultiProcessor cudaDevAttrMaxThreadsPerMultiProcessor
 #define hipDeviceAttributeMultiprocessorCount cudaDevAttrMultiProcessorCount
 #define hipDeviceAttributeWarpSize cudaDevAttrWarpSize
@@ -62,5 +61,4 @@
 #define hipStreamQuery cudaStreamQuery
 #define hipStreamSynchronize cudaStreamSynchronize
 #define hipSuccess cudaSuccess
-// NOLINTEND(readability-identifier-naming)
 #endif

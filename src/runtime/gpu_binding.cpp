@@ -42,10 +42,13 @@ GpuBinding::GpuBinding(Exchange& world, int ordinal, const Settings& settings) {
   gpus_ = world.gather(gpu_->identity());
   const bool grows = std::ranges::min(world.gather(can_grow)) != 0 &&
                      !(settings.memory && settings.memory->value == MemoryKind::kGpuFixed);
-  capacity_ = heap_capacity(settings, grows, std::ranges::min(gpus_, {}, &GpuIdentity::memory).memory);
-  if (const auto sizes = world.gather(capacity_.value); std::ranges::count(sizes, sizes[0]) != world.size()) {
-    throw SharedError(fmt::format("NVSHMEM_SYMMETRIC_SIZE must be the same on all PEs, but gives {}",
-                                  fmt::join(sizes, ", ")));
+  capacity_ =
+      heap_capacity(settings, grows, std::ranges::min(gpus_, {}, &GpuIdentity::memory).memory);
+  if (const auto sizes = world.gather(capacity_.value);
+      std::ranges::count(sizes, sizes[0]) != world.size()) {
+    throw SharedError(
+        fmt::format("NVSHMEM_SYMMETRIC_SIZE must be the same on all PEs, but gives {}",
+                    fmt::join(sizes, ", ")));
   }
   region_ = std::make_unique<MappedRegion>(
       world, [&](const RegionShape& shape) { return gpu_->make_source(grows, shape); },
@@ -62,7 +65,8 @@ GpuBinding::GpuBinding(Exchange& world, int ordinal, const Settings& settings) {
     state_.window = &access_->window();
     std::ranges::copy(region_->to_peer(), state_.to_peer);
     for (int pe = 0; pe < world.size(); ++pe) {
-      if (!gpu_->has_atomics_to(gpus_[pe].uuid)) state_.pes_without_atomics |= std::uint64_t{1} << pe;
+      if (!gpu_->has_atomics_to(gpus_[pe].uuid))
+        state_.pes_without_atomics |= std::uint64_t{1} << pe;
     }
   });
 }
@@ -71,7 +75,8 @@ GpuBinding::~GpuBinding() { Modules::instance().publish(nullptr); }
 
 void GpuBinding::publish(std::size_t heap_bytes) {
   state_.heap_bytes = heap_bytes;
-  access_->store(reinterpret_cast<char*>(&state_.control->heap_bytes), heap_bytes, sizeof heap_bytes);
+  access_->store(reinterpret_cast<char*>(&state_.control->heap_bytes), heap_bytes,
+                 sizeof heap_bytes);
   publish_state(*gpu_, state_);
 }
 
@@ -82,8 +87,8 @@ std::optional<std::string> GpuBinding::kernel_fault(const HostView& view) const 
   if (load_relaxed(&record.written) == 0) return std::nullopt;
   Fault fault = record.fault;
   fault.argument = record.argument;
-  return fmt::format("PE {}: {}, in block {}, thread {} of a kernel: {}", view.my_pe, record.routine,
-                     record.block, record.thread, describe(fault, view));
+  return fmt::format("PE {}: {}, in block {}, thread {} of a kernel: {}", view.my_pe,
+                     record.routine, record.block, record.thread, describe(fault, view));
 }
 
 void GpuBinding::release_failed_kernel() const { store_relaxed(&state_.window->fault.printed, 1); }

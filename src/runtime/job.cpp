@@ -38,6 +38,7 @@ Job::Job(HostView& view, Exchange& bootstrap, const InitRequest& request)
   view_.my_pe = bootstrap.rank();
   view_.n_pes = bootstrap.size();
   view_.control_to_peer = control_.to_peer().data();
+  view_.heap.to_peer = view_.control_to_peer;  // Until there is a heap, for empty transfers.
   view_.eager_polls = plan_.crowded ? 0 : kEagerPolls;
   auto* status = reinterpret_cast<JobStatus*>(control_.base());
   world_ = std::make_unique<HostTeam>(view_, Team{{0, 1, view_.n_pes}, view_.my_pe, status + 1});
@@ -94,8 +95,8 @@ void Job::meet_and_follow_gpu(const Signature& signature) {
     return;
   }
   const CurrentGpu current = current_gpu();
-  const int wanted =
-      named_gpu_.value_or(current.in_use || !binding_ ? current.ordinal : binding_->gpu().ordinal());
+  const int wanted = named_gpu_.value_or(current.in_use || !binding_ ? current.ordinal
+                                                                     : binding_->gpu().ordinal());
   if (!world_->barrier(signature, !binding_ || binding_->gpu().ordinal() != wanted)) return;
   if (binding_) {
     binding_->gpu().wait_for_all_streams();
@@ -118,7 +119,7 @@ void Job::bind(int ordinal) {
 void Job::unbind() {
   if (!binding_) return;
   watch_->poll_with(nullptr);
-  view_.heap = {};
+  view_.heap = {.to_peer = view_.control_to_peer};
   heap_.reset();
   binding_->withdraw();
   binding_->region().detach(*world_);

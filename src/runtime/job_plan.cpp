@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 #include <sched.h>
-#include <sys/utsname.h>
 #include <symheap/base/constants.h>
+#include <sys/utsname.h>
 
 #include <algorithm>
 
@@ -67,7 +67,8 @@ Facts local_facts(const InitRequest& request, const Settings& settings) {
   facts.host_memory = host_memory_total();
   facts.has_warnings = !settings.warnings.empty();
   try {
-    facts.gpu_chosen = memory.value != MemoryKind::kHost && (current_gpu().in_use || request.device);
+    facts.gpu_chosen =
+        memory.value != MemoryKind::kHost && (current_gpu().in_use || request.device);
   } catch (const Error& error) {
     throw Error(fmt::format(
         "{} asks for a GPU heap, but {}. SYMHEAP_MEMORY=host gives a heap for host calls only",
@@ -79,14 +80,16 @@ Facts local_facts(const InitRequest& request, const Settings& settings) {
 void require_agreement(const std::vector<Facts>& all) {
   for (std::size_t pe = 1; pe < all.size(); ++pe) {
     if (all[pe].node.view() != all[0].node.view()) {
-      throw SharedError(fmt::format("all PEs must be on one node, but PE 0 is on {} and PE {} on {}",
-                                    all[0].node.view(), pe, all[pe].node.view()));
+      throw SharedError(
+          fmt::format("all PEs must be on one node, but PE 0 is on {} and PE {} on {}",
+                      all[0].node.view(), pe, all[pe].node.view()));
     }
     for (const auto& [term, subject] : {std::pair{&Facts::memory, "where the heap lives"},
                                         std::pair{&Facts::heap_size, "the heap's size"}}) {
       if ((all[pe].*term).value == (all[0].*term).value) continue;
       throw SharedError(fmt::format("PEs disagree on {}: PE 0 has {}, but PE {} has {}", subject,
-                                    (all[0].*term).origin.view(), pe, (all[pe].*term).origin.view()));
+                                    (all[0].*term).origin.view(), pe,
+                                    (all[pe].*term).origin.view()));
     }
   }
 }

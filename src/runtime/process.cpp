@@ -130,7 +130,8 @@ void end_job_with_current_exception(const char* routine) noexcept {
     log(fmt::format("{}: {}", routine, cause));
     exit_now(1);
   }
-  exit_now(job->watch().announce_end(1, fmt::format("PE {}: {}: {}", host_view.my_pe, routine, cause)));
+  exit_now(
+      job->watch().announce_end(1, fmt::format("PE {}: {}: {}", host_view.my_pe, routine, cause)));
 }
 
 void symheap_register_module(UploadState upload, int layout, const char* version) try {

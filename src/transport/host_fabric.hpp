@@ -57,6 +57,15 @@ struct HostFabric {
   [[nodiscard]] PeSet world() const { return {0, 1, view.n_pes}; }
 
   template <class Range>
+  [[nodiscard]] bool in_heap(const Range& range) const {
+    return view.heap.holds(range);
+  }
+
+  [[nodiscard]] Remote heap(const void* address, int pe) const {
+    return {moved(address, view.heap.to_peer[pe]), view.heap.gpu};
+  }
+
+  template <class Range>
   [[nodiscard]] const Segment* find(const Range& range) const {
     return view.heap.holds(range) ? &view.heap : nullptr;
   }
@@ -95,7 +104,8 @@ struct HostFabric {
   }
 
   void require_atomics(int pe) const {
-    if (SYMHEAP_UNLIKELY(view.pes_without_atomics != 0) && (view.pes_without_atomics >> pe & 1) != 0) {
+    if (SYMHEAP_UNLIKELY(view.pes_without_atomics != 0) &&
+        (view.pes_without_atomics >> pe & 1) != 0) {
       fail({FaultKind::kNoRemoteAtomics, "pe", pe});
     }
   }
@@ -145,6 +155,7 @@ struct HostFabric {
   // The C library stores a lone word twice, which would undo a waiter's reset between the two.
   SYMHEAP_INLINE static void copy_bytes(void* to, const void* from, std::size_t bytes) {
     switch (bytes) {
+      case 0: break;
       case 8: std::memmove(to, from, 8); break;
       case 4: std::memmove(to, from, 4); break;
       case 2: std::memmove(to, from, 2); break;

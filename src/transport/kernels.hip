@@ -27,7 +27,8 @@ __global__ void __launch_bounds__(kCopyThreads) gated_copy(GatedCopy job) {
   if (Block::broadcast(leader && pass_gate(*job.gate, *job.claim, job.ticket) ? 1 : 0) == 0) return;
   for (std::size_t at = blockIdx.x * kCopyBytesPerBlock; at < job.bytes;
        at += gridDim.x * kCopyBytesPerBlock) {
-    const std::size_t bytes = job.bytes - at < kCopyBytesPerBlock ? job.bytes - at : kCopyBytesPerBlock;
+    const std::size_t bytes =
+        job.bytes - at < kCopyBytesPerBlock ? job.bytes - at : kCopyBytesPerBlock;
     if (job.from != nullptr) {
       copy<LocalReader>(Block{}, job.to + at, job.from + at, bytes);
     } else {

@@ -11,9 +11,9 @@ namespace symheap::core {
 // So its first block asks here whether it is still wanted. Each side stores, fences, then reads the
 // other's word: at least one of them sees the other. Tickets only grow.
 struct Gate {
-  std::uint64_t revoked;             // By the host.
+  std::uint64_t revoked;              // By the host.
   alignas(64) std::uint64_t started;  // By the GPU.
-  std::uint64_t verdict;             // By the GPU: twice the ticket, plus one if the work runs.
+  std::uint64_t verdict;              // By the GPU: twice the ticket, plus one if the work runs.
 };
 
 // The same in GPU memory, where the blocks of one launch agree.

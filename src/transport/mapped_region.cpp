@@ -13,8 +13,8 @@ MappedRegion::MappedRegion(Exchange& exchange, const MakeSource& make_source, st
     : shape_{exchange.rank(), exchange.size(), round_up(header, kCommitStep),
              round_up(std::max<std::size_t>(capacity, 1), kCommitStep)} {
   exchange.together([&] { source_ = make_source(shape_); });
-  grow(exchange, source_->grows() ? std::clamp<std::size_t>(initial, 1, shape_.capacity)
-                                  : shape_.capacity);
+  grow(exchange,
+       source_->grows() ? std::clamp<std::size_t>(initial, 1, shape_.capacity) : shape_.capacity);
   alignment_ = std::ranges::min(exchange.gather(source_->alignment()));
   for (int rank = 0; rank < shape_.size; ++rank) {
     to_peer_.push_back(source_->base(rank) - source_->base(shape_.rank));

@@ -112,9 +112,16 @@ struct FakeFabric {
     return (*pes)[pe].control() + (static_cast<const char*>(address) - self().control());
   }
 
+  [[nodiscard]] char* heap(const void* address, int pe) const { return control(address, pe); }
+
+  template <class Range>
+  [[nodiscard]] bool in_heap(const Range& range) const {
+    return range.within(self().heap(), FakePe::kHeapBytes);
+  }
+
   template <class Range>
   [[nodiscard]] char* locate(const Range& range, int pe) const {
-    if (!range.within(self().heap(), FakePe::kHeapBytes)) fail(range.fault());
+    if (!in_heap(range)) fail(range.fault());
     return control(range.address, pe);
   }
 
@@ -177,10 +184,11 @@ inline void run_fake_job(int n_pes, unsigned members, unsigned seed,
   for (int pe = 0; pe < n_pes; ++pe) {
     for (unsigned member = 0; member < members; ++member) {
       const FakeFabric fabric{&pes, pe};
-      threads.emplace_back([&program, call = FakeCall{{{&pes[pe], member, members}, fabric, fabric.world()}}] {
-        program(call);
-        call.fabric.quiet();
-      });
+      threads.emplace_back(
+          [&program, call = FakeCall{{{&pes[pe], member, members}, fabric, fabric.world()}}] {
+            program(call);
+            call.fabric.quiet();
+          });
     }
   }
 }

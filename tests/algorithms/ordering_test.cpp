@@ -73,7 +73,8 @@ TEST(Checks, ABadArgumentIsNamedAndNothingIsWritten) {
     auto* last = call.heap<uint64_t>(FakePe::kHeapBytes) - 1;
     uint64_t values[2] = {7, 7};
     const auto expect_fault = [&](std::string_view argument, FaultKind kind, uint64_t* dest,
-                                  const void* source, std::size_t count, void* sig_addr, int op, int pe) {
+                                  const void* source, std::size_t count, void* sig_addr, int op,
+                                  int pe) {
       try {
         put_signal(call, dest, source, count, 8, static_cast<uint64_t*>(sig_addr), 1, op, pe);
         ADD_FAILURE() << argument;

@@ -46,7 +46,8 @@ class Copies {
     write(source.get(), random_bytes(source_bytes_, shmem_my_pe()));
     const Bytes theirs = random_bytes(source_bytes_, left_pe());
     Bytes expected(dest_bytes_);
-    for (const Transfer& t : transfers_) std::copy_n(theirs.data() + t.from, t.bytes, &expected[t.to]);
+    for (const Transfer& t : transfers_)
+      std::copy_n(theirs.data() + t.from, t.bytes, &expected[t.to]);
     const Symmetric<Transfer> list(transfers_.size());
     write(list.get(), transfers_);
     const auto count = static_cast<int>(transfers_.size());
@@ -88,7 +89,8 @@ TEST(KernelCopy, RandomLongLengths) {
   std::mt19937 random(5);
   Copies copies;
   for (int i = 0; i < 100; ++i) {
-    const size_t bytes = i % 2 == 0 ? random() % 150'000 : 4096 * (1 + random() % 40) - 20 + random() % 40;
+    const size_t bytes =
+        i % 2 == 0 ? random() % 150'000 : 4096 * (1 + random() % 40) - 20 + random() % 40;
     copies.add(random() % 128, random() % 128, bytes);
   }
   copies.check_every_scope();

@@ -18,7 +18,6 @@ struct Arguments {
   ONE_CALL(shmemx_##name##_wave, __VA_ARGS__) \
   ONE_CALL(shmemx_##name##_block, __VA_ARGS__)
 
-// NOLINTBEGIN(misc-unused-parameters,clang-diagnostic-unused-parameter)
 AT_EVERY_SCOPE(putmem, a.dest, a.source, a.nelems, a.pe)
 AT_EVERY_SCOPE(getmem, a.dest, a.source, a.nelems, a.pe)
 AT_EVERY_SCOPE(long_put, a.dest, a.source, a.nelems, a.pe)
@@ -31,4 +30,3 @@ AT_EVERY_SCOPE(long_test, a.dest, a.op, 1)
 AT_EVERY_SCOPE(fence, )
 AT_EVERY_SCOPE(quiet, )
 AT_EVERY_SCOPE(barrier_all, )
-// NOLINTEND(misc-unused-parameters,clang-diagnostic-unused-parameter)

@@ -123,7 +123,8 @@ TEST(KernelOrdering, AWordFromTheHostIsNeverTorn) {
 }
 
 __global__ void add_signals(uint64_t* count, int adds) {
-  for (int i = 0; i < adds; ++i) shmem_putmem_signal(nullptr, nullptr, 0, count, 1, SHMEM_SIGNAL_ADD, 0);
+  for (int i = 0; i < adds; ++i)
+    shmem_putmem_signal(nullptr, nullptr, 0, count, 1, SHMEM_SIGNAL_ADD, 0);
 }
 
 TEST(KernelOrdering, AddsFromKernelsAndHostsLoseNothing) {

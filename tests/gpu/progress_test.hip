@@ -88,8 +88,9 @@ TEST(RunningKernel, ReachesMemoryAddedAfterItStarted) {
   const shmemx_heap_stats_t stats = heap_stats();
   const bool can_grow = stats.committed < stats.size;
   void* block = shmem_malloc(can_grow ? stats.committed : 4096);
-  int* dest = can_grow ? reinterpret_cast<int*>(static_cast<char*>(stats.base) + stats.committed) - 1
-                       : static_cast<int*>(block);
+  int* dest = can_grow
+                  ? reinterpret_cast<int*>(static_cast<char*>(stats.base) + stats.committed) - 1
+                  : static_cast<int*>(block);
   shmem_uint64_p(address.get(), reinterpret_cast<uint64_t>(dest), shmem_my_pe());
   finish_kernels();
   shmem_barrier_all();

@@ -10,7 +10,9 @@
 
 namespace symheap::test {
 
-inline void expect_ok(hipError_t result) { EXPECT_EQ(result, hipSuccess) << hipGetErrorString(result); }
+inline void expect_ok(hipError_t result) {
+  EXPECT_EQ(result, hipSuccess) << hipGetErrorString(result);
+}
 
 inline void finish_kernels() {
   expect_ok(hipGetLastError());
@@ -23,26 +25,27 @@ class Pinned : public std::unique_ptr<T[], hipError_t (*)(void*)> {
  public:
   explicit Pinned(std::size_t count = 1) : Pinned::unique_ptr(nullptr, hipHostFree) {
     void* memory = nullptr;
-    expect_ok(hipHostMalloc(&memory, count * sizeof(T), hipHostMallocMapped | hipHostMallocCoherent));
+    expect_ok(
+        hipHostMalloc(&memory, count * sizeof(T), hipHostMallocMapped | hipHostMallocCoherent));
     this->reset(static_cast<T*>(std::memset(memory, 0, count * sizeof(T))));
   }
 };
 
 // The three scopes behind one set of names, so that one kernel tests them all.
-#define SYMHEAP_TEST_SCOPE(Name, Members, prefix, suffix)                          \
-  struct Name : Members {                                                          \
-    SYMHEAP_TEST_FORWARD(putmem, prefix##putmem##suffix)                           \
-    SYMHEAP_TEST_FORWARD(putmem_nbi, prefix##putmem_nbi##suffix)                   \
-    SYMHEAP_TEST_FORWARD(getmem, prefix##getmem##suffix)                           \
-    SYMHEAP_TEST_FORWARD(p, prefix##p##suffix)                                     \
-    SYMHEAP_TEST_FORWARD(put_signal, prefix##put_signal##suffix)                   \
-    SYMHEAP_TEST_FORWARD(signal_wait_until, prefix##signal_wait_until##suffix)     \
-    SYMHEAP_TEST_FORWARD(barrier_all, prefix##barrier_all##suffix)                 \
+#define SYMHEAP_TEST_SCOPE(Name, Members, prefix, suffix)                      \
+  struct Name : Members {                                                      \
+    SYMHEAP_TEST_FORWARD(putmem, prefix##putmem##suffix)                       \
+    SYMHEAP_TEST_FORWARD(putmem_nbi, prefix##putmem_nbi##suffix)               \
+    SYMHEAP_TEST_FORWARD(getmem, prefix##getmem##suffix)                       \
+    SYMHEAP_TEST_FORWARD(p, prefix##p##suffix)                                 \
+    SYMHEAP_TEST_FORWARD(put_signal, prefix##put_signal##suffix)               \
+    SYMHEAP_TEST_FORWARD(signal_wait_until, prefix##signal_wait_until##suffix) \
+    SYMHEAP_TEST_FORWARD(barrier_all, prefix##barrier_all##suffix)             \
   }
-#define SYMHEAP_TEST_FORWARD(name, routine)              \
-  template <class... Arguments>                          \
-  __device__ static auto name(Arguments... arguments) {  \
-    return routine(arguments...);                        \
+#define SYMHEAP_TEST_FORWARD(name, routine)             \
+  template <class... Arguments>                         \
+  __device__ static auto name(Arguments... arguments) { \
+    return routine(arguments...);                       \
   }
 
 SYMHEAP_TEST_SCOPE(ByThread, core::Thread, shmem_, );

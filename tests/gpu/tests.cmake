@@ -17,15 +17,13 @@ symheap_job_test(kernels GPU PES 1 2 3 4 8 COMMAND $<TARGET_FILE:kernel_tests>)
 symheap_job_test(host_calls GPU PES 1 2 3 4 8 COMMAND $<TARGET_FILE:host_tests>)
 
 # One PE, since the checker runs kernels one at a time and those that wait for a peer would hang.
-find_program(COMPUTE_SANITIZER compute-sanitizer HINTS ${CUDAToolkit_BIN_DIR})
-if(SYMHEAP_BACKEND STREQUAL cuda AND COMPUTE_SANITIZER)
+if(SYMHEAP_BACKEND STREQUAL cuda)
   foreach(tool memcheck racecheck synccheck)
-    symheap_test(compute_sanitizer.${tool} ${on_gpu} ${MPIEXEC_EXECUTABLE} -n 1 ${COMPUTE_SANITIZER}
-                 --tool ${tool} --error-exitcode 1 $<TARGET_FILE:kernel_tests>
+    symheap_test(compute_sanitizer.${tool} ${on_gpu} ${MPIEXEC_EXECUTABLE} -n 1
+                 ${CUDAToolkit_BIN_DIR}/compute-sanitizer --tool ${tool} --error-exitcode 1
+                 $<TARGET_FILE:kernel_tests>
                  --gtest_filter=ApiWalk.*:KernelCopy.Random*:KernelCopy.TheLocal*:Modules.*)
   endforeach()
-else()
-  symheap_test(compute_sanitizer sh -c "echo Skipped: there is no compute-sanitizer. && exit 77")
 endif()
 
 add_executable(gpu_scenarios)

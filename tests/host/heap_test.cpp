@@ -41,7 +41,8 @@ TEST(Heap, ARandomSequenceOfCallsKeepsEveryBlockIntact) {
     const auto choice = live.empty() ? 0 : random() % 5;
     if (choice < 2) {
       const size_t alignment = size_t{8} << random() % 14;
-      fill(live.emplace_back(LiveBlock{as_bytes(shmem_align(alignment, size)), alignment, {}}), size, random());
+      fill(live.emplace_back(LiveBlock{as_bytes(shmem_align(alignment, size)), alignment, {}}),
+           size, random());
       continue;
     }
     std::swap(live[random() % live.size()], live.back());

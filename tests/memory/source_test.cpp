@@ -94,7 +94,8 @@ class SourceContract : public testing::TestWithParam<MemoryKind> {
       copy(address + to_peer + world().rank() * sizeof mark, &mark, sizeof mark);
     }
     world().meet();
-    for (int pe = 0; pe < world().size(); ++pe) EXPECT_EQ(read(address + pe * sizeof mark), 1000 + pe);
+    for (int pe = 0; pe < world().size(); ++pe)
+      EXPECT_EQ(read(address + pe * sizeof mark), 1000 + pe);
   }
 
   std::unique_ptr<Gpu> gpu_;

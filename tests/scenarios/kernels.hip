@@ -86,6 +86,7 @@ SCENARIO(gpu_runs_out) {
 }
 
 SCENARIO(kernel_before_binding) { put_or_abort(nullptr, 1, 0); }
+SCENARIO(kernel_puts) { put_or_abort(start(), 1, 0); }
 SCENARIO(kernel_bad_pe) { put_or_abort(start(), 1, -4); }
 SCENARIO(kernel_bad_length) { put_or_abort(start(), std::size_t{1} << 40, 0); }
 SCENARIO(kernel_bad_address) { put_or_abort(start() - 1, 1, 0); }

@@ -69,7 +69,8 @@ SCENARIO(two_jobs_on_sub_communicators) {
   MPI_Comm half = MPI_COMM_NULL;
   MPI_Comm_split(MPI_COMM_WORLD, rank % 2, -rank, &half);
   const shmemx_init_attr_t attr{&half, std::size_t{4096} << rank % 2, SHMEMX_MEMORY_HOST, -1};
-  REQUIRE(shmemx_init_attr(SHMEMX_INIT_MPI_COMM | SHMEMX_INIT_HEAP_SIZE | SHMEMX_INIT_MEMORY, &attr) == 0);
+  REQUIRE(shmemx_init_attr(SHMEMX_INIT_MPI_COMM | SHMEMX_INIT_HEAP_SIZE | SHMEMX_INIT_MEMORY,
+                           &attr) == 0);
   MPI_Comm_free(&half);
   REQUIRE(shmem_n_pes() == 2 && shmem_my_pe() == 1 - rank / 2);
   REQUIRE(heap_stats().size == attr.heap_size);

@@ -26,7 +26,7 @@ inline void require(bool holds, const char* what) {
 }  // namespace symheap::test
 
 #define REQUIRE(condition) ::symheap::test::require(condition, #condition)
-#define SCENARIO(name)                                                                \
-  void name();                                                                        \
+#define SCENARIO(name)                                                                   \
+  void name();                                                                           \
   [[maybe_unused]] const bool name##_added = ::symheap::test::add_scenario(#name, name); \
   void name()

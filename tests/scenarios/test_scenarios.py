@@ -169,7 +169,7 @@ class Gpu(GpuJob):
     def test_a_kernel_without_a_gpu_heap_names_the_fix(self):
         for job, fix in (
             (self.start("kernel_before_binding", 1), "shmem_my_pe.*Call shmem_init, pick the GPU"),
-            (self.start("picks_no_gpu", 1, SYMHEAP_MEMORY="host"), "shmem_long_put.*host memory"),
+            (self.start("kernel_puts", 1, SYMHEAP_MEMORY="host"), "shmem_long_put.*host memory"),
         ):
             self.assertNotEqual(job.returncode, 0)
-            self.assertRegex(job.stdout, fix)
+            self.assertTrue(re.search(fix, job.stdout), job.stdout)

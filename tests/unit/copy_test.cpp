@@ -21,6 +21,7 @@ struct ReplayedGroup {
   bool recording;
 
   [[nodiscard]] unsigned rank() const { return member; }
+  [[nodiscard]] unsigned lane() const { return member % kLanes; }
   [[nodiscard]] unsigned size() const { return static_cast<unsigned>(sent.size()); }
 
   [[nodiscard]] std::uint32_t word_of_lane(std::uint32_t word, unsigned lane) const {
@@ -62,7 +63,8 @@ void expect_exact_copy(unsigned members, std::size_t to, std::size_t from, std::
   std::vector<std::deque<std::uint32_t>> sent(members);
   for (const bool recording : {true, false}) {
     for (unsigned member = 0; member < members; ++member) {
-      copy<BoundedReader>(ReplayedGroup<kLanes>{member, sent, recording}, &actual[to], &source[from], bytes);
+      copy<BoundedReader>(ReplayedGroup<kLanes>{member, sent, recording}, &actual[to],
+                          &source[from], bytes);
     }
   }
   ASSERT_TRUE(actual == expected) << members << " members, " << bytes << " bytes from +" << from
@@ -83,8 +85,8 @@ TEST(Copy, WorksForAnyGroupSizeAndLongLengths) {
   for (int trial = 0; trial < 300 && !HasFailure(); ++trial) {
     const unsigned members = 1 + random() % (trial % 2 == 0 ? 70 : 1024);
     // Lengths near a whole number of tiles are where the predicates change.
-    const std::size_t bytes = trial % 3 == 0 ? 4096 * (1 + random() % 40) - 40 + random() % 80
-                                             : random() % 200'000;
+    const std::size_t bytes =
+        trial % 3 == 0 ? 4096 * (1 + random() % 40) - 40 + random() % 80 : random() % 200'000;
     expect_exact_copy<32>(members, random() % 256, random() % 256, bytes);
     expect_exact_copy<64>(members, random() % 256, random() % 256, bytes);
   }

@@ -21,8 +21,9 @@ TEST(GpuSharing, PesThatEachSeeTheirOwnGpuAsDeviceZeroHearNothing) {
 }
 
 TEST(GpuSharing, SharingWhileOthersIdleIsReported) {
-  EXPECT_THAT(notices("abb", 4, false),
-              ElementsAre(HasSubstr("PEs 1, 2 share one GPU, and 2 of the 4 visible GPUs are idle")));
+  EXPECT_THAT(
+      notices("abb", 4, false),
+      ElementsAre(HasSubstr("PEs 1, 2 share one GPU, and 2 of the 4 visible GPUs are idle")));
   EXPECT_THAT(notices("abab", 2, false), IsEmpty());
 }
 

@@ -20,17 +20,29 @@ using testing::ThrowsMessage;
 Settings parse(std::initializer_list<std::string_view> entries) { return parse_settings(entries); }
 
 TEST(Sizes, AreReadAsPeopleTypeThem) {
-  const std::pair<std::string_view, std::uint64_t> cases[] = {
-      {"0", 0},          {"4096", 4096},       {"1G", kGiB},         {"1.5g", 3 * kGiB / 2},
-      {"512MB", 512 * kMiB}, {"4GiB", 4 * kGiB}, {".5m", kMiB / 2},  {" 2 G ", 2 * kGiB},
-      {"3.1M", 3250586}, {"20kk", 20 * kKiB},  {"1e9", 1000000000},  {"\"2T\"\r", 2 * kTiB},
-      {"+8k", 8 * kKiB}, {"100 bytes", 100},   {"2 gigabytes", 2 * kGiB}, {"32T", kMaxHeapBytes}};
+  const std::pair<std::string_view, std::uint64_t> cases[] = {{"0", 0},
+                                                              {"4096", 4096},
+                                                              {"1G", kGiB},
+                                                              {"1.5g", 3 * kGiB / 2},
+                                                              {"512MB", 512 * kMiB},
+                                                              {"4GiB", 4 * kGiB},
+                                                              {".5m", kMiB / 2},
+                                                              {" 2 G ", 2 * kGiB},
+                                                              {"3.1M", 3250586},
+                                                              {"20kk", 20 * kKiB},
+                                                              {"1e9", 1000000000},
+                                                              {"\"2T\"\r", 2 * kTiB},
+                                                              {"+8k", 8 * kKiB},
+                                                              {"100 bytes", 100},
+                                                              {"2 gigabytes", 2 * kGiB},
+                                                              {"32T", kMaxHeapBytes}};
   for (const auto& [text, bytes] : cases) EXPECT_EQ(parse_size(text), bytes) << text;
 }
 
 TEST(Sizes, ThatAreWrongOrAmbiguousAreRefused) {
-  for (const char* text : {"", "-1", "-0", "lots", "G", "1,5G", "1,000", "1G512M", "1 000", "1.2.3",
-                           "0x100", "nan", "inf", "33T", "1e999", "99999999999999999999999", "5P"}) {
+  for (const char* text :
+       {"", "-1", "-0", "lots", "G", "1,5G", "1,000", "1G512M", "1 000", "1.2.3", "0x100", "nan",
+        "inf", "33T", "1e999", "99999999999999999999999", "5P"}) {
     EXPECT_EQ(parse_size(text), std::nullopt) << text;
   }
 }
@@ -38,8 +50,9 @@ TEST(Sizes, ThatAreWrongOrAmbiguousAreRefused) {
 TEST(Settings, ABadValueNamesTheVariableTheValueAndWhatIsAccepted) {
   EXPECT_THAT([] { parse({"ROCSHMEM_HEAP_SIZE=1,5G"}); },
               ThrowsMessage<Error>(AllOf(HasSubstr("ROCSHMEM_HEAP_SIZE=1,5G"), HasSubstr("1.5g"))));
-  EXPECT_THAT([] { parse({"SYMHEAP_MEMORY=\x1b[2Jcpu"}); },
-              ThrowsMessage<Error>(AllOf(HasSubstr("=\\x1b[2Jcpu"), HasSubstr("gpu-fixed or host"))));
+  EXPECT_THAT(
+      [] { parse({"SYMHEAP_MEMORY=\x1b[2Jcpu"}); },
+      ThrowsMessage<Error>(AllOf(HasSubstr("=\\x1b[2Jcpu"), HasSubstr("gpu-fixed or host"))));
   EXPECT_THAT([] { parse({"SYMHEAP_STRATEGY=best"}); }, ThrowsMessage<Error>(HasSubstr("tlsf")));
 }
 
@@ -65,18 +78,20 @@ TEST(Settings, TheStandardSizeWinsAndNvshmemsSizesOnlyAFixedBlock) {
 }
 
 TEST(Settings, AnUnknownNameGetsTheNearestRealOne) {
-  EXPECT_THAT(parse({"SYMHEAP_MEMROY=host", "SYMHEAP_SIZE=1G", "symheap_strategy=tlsf",
-                     "SYMHEAP_DEBUG=1", "PATH=/bin", "SYMHEAP_MEMORY=host"})
-                  .warnings,
-              ElementsAre(HasSubstr("mean SYMHEAP_MEMORY?"), HasSubstr("mean SHMEM_SYMMETRIC_SIZE?"),
-                          HasSubstr("mean SYMHEAP_STRATEGY?"), HasSubstr("mean SHMEM_DEBUG?")));
+  EXPECT_THAT(
+      parse({"SYMHEAP_MEMROY=host", "SYMHEAP_SIZE=1G", "symheap_strategy=tlsf", "SYMHEAP_DEBUG=1",
+             "PATH=/bin", "SYMHEAP_MEMORY=host"})
+          .warnings,
+      ElementsAre(HasSubstr("mean SYMHEAP_MEMORY?"), HasSubstr("mean SHMEM_SYMMETRIC_SIZE?"),
+                  HasSubstr("mean SYMHEAP_STRATEGY?"), HasSubstr("mean SHMEM_DEBUG?")));
 }
 
 TEST(Settings, TheManualHoldsTheTable) {
   std::ostringstream page;
   page << std::ifstream(SYMHEAP_SOURCE_DIR "/docs/settings.md").rdbuf();
   EXPECT_NE(page.str().find(settings_reference()), std::string::npos)
-      << "docs/settings.md should hold:\n" << settings_reference();
+      << "docs/settings.md should hold:\n"
+      << settings_reference();
 }
 
 }  // namespace

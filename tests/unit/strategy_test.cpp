@@ -38,7 +38,8 @@ struct Model {
 
   [[nodiscard]] bool fits(uint64_t size, uint64_t alignment) const {
     bool found = false;
-    for_each_gap([&](uint64_t from, uint64_t to) { found |= round_up(from, alignment) + size <= to; });
+    for_each_gap(
+        [&](uint64_t from, uint64_t to) { found |= round_up(from, alignment) + size <= to; });
     return found;
   }
 
@@ -106,7 +107,8 @@ TEST(Tlsf, AgreesWithTheModelAndFailsOnlyWhenNothingFits) {
 }
 
 TEST(Tlsf, TakesAnExactFitOfAnySize) {
-  for (const uint64_t size : {kGranule, 1001 * kGranule, 5 * core::kGiB + kGranule, uint64_t{1} << 63}) {
+  for (const uint64_t size :
+       {kGranule, 1001 * kGranule, 5 * core::kGiB + kGranule, uint64_t{1} << 63}) {
     const auto strategy = tlsf_of(size);
     EXPECT_EQ(strategy->allocate(size + 1, 1), std::nullopt);
     EXPECT_EQ(strategy->allocate(~uint64_t{0}, 1), std::nullopt);

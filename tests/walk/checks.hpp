@@ -76,7 +76,8 @@ inline std::map<std::string, Check>& walk_checks() {
   return checks;
 }
 
-inline bool add_check(std::initializer_list<const char*> operations, void (*check)(const Walker&)) noexcept {
+inline bool add_check(std::initializer_list<const char*> operations,
+                      void (*check)(const Walker&)) noexcept {
   for (const char* operation : operations) walk_checks()[operation] = check;
   return true;
 }

@@ -8,7 +8,8 @@
 namespace symheap::test {
 
 template <class Calls, int kThreads>
-__global__ void __launch_bounds__(kThreads) walk_kernel(int index, Arguments arguments, Raw* results) {
+__global__ void __launch_bounds__(kThreads)
+    walk_kernel(int index, Arguments arguments, Raw* results) {
   results[threadIdx.x] = Calls::call(index, arguments);
 }
 

@@ -77,7 +77,8 @@ void check_ordering(const Walker& w) {
 }
 
 [[maybe_unused]] const bool added =
-    add_check({"put", "put_nbi", "get", "get_nbi", "put_signal", "put_signal_nbi"}, check_transfer) &&
+    add_check({"put", "put_nbi", "get", "get_nbi", "put_signal", "put_signal_nbi"},
+              check_transfer) &&
     add_check({"p", "g"}, check_scalar) &&
     add_check({"test", "wait_until", "signal_wait_until", "signal_fetch"}, check_comparison) &&
     add_check({"fence", "quiet", "barrier_all", "sync_all"}, check_ordering);

@@ -55,7 +55,8 @@ template <Kind kKind>
 void copy_row(Harness& h, const Buffers& buffers, const std::string& name, const Shape& shape) {
   std::string row = name + ", " + size_label(shape.bytes);
   if (shape.to_offset + shape.from_offset != 0) {
-    row += ", to +" + std::to_string(shape.to_offset) + " from +" + std::to_string(shape.from_offset);
+    row +=
+        ", to +" + std::to_string(shape.to_offset) + " from +" + std::to_string(shape.from_offset);
   }
   if (!h.wants(row)) return;
   const size_t pitch = shape.bytes + (shape.to_offset + shape.from_offset != 0 ? 256 : 0);
@@ -72,7 +73,8 @@ void copy_row(Harness& h, const Buffers& buffers, const std::string& name, const
     c.from_offset = start + shape.from_offset;
     c.from = buffers.source + c.from_offset;
     c.to = buffers.dest + start + shape.to_offset;
-    return h.me() != 0 ? 0 : gpu_seconds_of([&] { copy<kKind><<<shape.blocks, shape.threads>>>(c); });
+    return h.me() != 0 ? 0
+                       : gpu_seconds_of([&] { copy<kKind><<<shape.blocks, shape.threads>>>(c); });
   });
 
   const bool is_put = kKind == Kind::kWavePut || kKind == Kind::kBlockPut;
@@ -95,7 +97,8 @@ void whole_gpu_rows(Harness& h, const Buffers& buffers) {
   if (!h.wants(row)) return;
   h.measure(row, kGigabytesPerSecond, Buffers::kBytes, [&] {
     return h.me() != 0 ? 0 : gpu_seconds_of([&] {
-      check(hipMemcpyAsync(buffers.dest, buffers.source, Buffers::kBytes, hipMemcpyDefault, nullptr));
+      check(
+          hipMemcpyAsync(buffers.dest, buffers.source, Buffers::kBytes, hipMemcpyDefault, nullptr));
     });
   });
 }

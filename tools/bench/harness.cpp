@@ -21,7 +21,8 @@ Harness::Harness(Options options) : options_(std::move(options)), filter_(option
   MPI_Comm_rank(MPI_COMM_WORLD, &me_);
   MPI_Comm_size(MPI_COMM_WORLD, &pes_);
   if (me_ == 0) {
-    std::printf("%s on %d PEs\n%-52s %10s %-5s %s\n", kLibraryName, pes_, "row", "median", "", "range");
+    std::printf("%s on %d PEs\n%-52s %10s %-5s %s\n", kLibraryName, pes_, "row", "median", "",
+                "range");
   }
 }
 
@@ -56,8 +57,8 @@ void Harness::verify(const std::string& row, bool right) const {
 
 void Harness::report(const std::string& row, const char* unit, std::vector<double> figures) {
   std::ranges::sort(figures);
-  const Result& result =
-      results_.emplace_back(Result{row, unit, figures[figures.size() / 2], figures.front(), figures.back()});
+  const Result& result = results_.emplace_back(
+      Result{row, unit, figures[figures.size() / 2], figures.front(), figures.back()});
   if (me_ != 0) return;
   std::printf("%-52s %10.4g %-5s %.4g to %.4g\n", row.c_str(), result.median, unit, result.least,
               result.most);

@@ -52,7 +52,8 @@ class Harness {
   [[nodiscard]] int repeats(std::size_t full) const;
   static void meet();
 
-  // Calls `sample`, which returns seconds, to warm up and then for each sample. The slowest PE counts.
+  // Calls `sample`, which returns seconds, to warm up and then for each sample. The slowest PE
+  // counts.
   void measure(const std::string& row, const Unit& unit, double work,
                const std::function<double()>& sample);
 

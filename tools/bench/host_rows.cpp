@@ -26,7 +26,7 @@ void allocation(Harness& h, std::size_t live) {
   std::vector<void*> blocks(live == 0 ? 0 : 2 * static_cast<std::size_t>(h.repeats(live)));
   for (void*& block : blocks) block = SHMEM(malloc)(64);
   for (std::size_t i = 0; i < blocks.size(); i += 2) SHMEM(free)(blocks[i]);
-  std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): all PEs need equal sizes.
+  std::minstd_rand random(1);  // All PEs need equal sizes.
   time_steps(h, row, 2000, [&](int) {
     void* block = SHMEM(malloc)(1 + random() % 4096);
     h.verify(row, block != nullptr);

@@ -13,7 +13,11 @@ namespace {
 void write_json(const Harness& harness, const std::string& path) {
   nlohmann::json rows;
   for (const Result& r : harness.results()) {
-    rows.push_back({{"row", r.row}, {"unit", r.unit}, {"median", r.median}, {"least", r.least}, {"most", r.most}});
+    rows.push_back({{"row", r.row},
+                    {"unit", r.unit},
+                    {"median", r.median},
+                    {"least", r.least},
+                    {"most", r.most}});
   }
   std::ofstream file(path);
   file << nlohmann::json{{"library", kLibraryName}, {"pes", harness.pes()}, {"rows", rows}} << '\n';
@@ -23,7 +27,8 @@ void write_json(const Harness& harness, const std::string& path) {
 void run(Options options) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  if (options.memory != "host" && !select_gpu(rank) && options.memory.empty()) options.memory = "host";
+  if (options.memory != "host" && !select_gpu(rank) && options.memory.empty())
+    options.memory = "host";
   Harness harness(options);
 
   const bool on_gpu = options.memory != "host";
@@ -33,7 +38,8 @@ void run(Options options) {
   harness.record("init and first malloc", "ms", 1e3 * seconds_of([&] { start_library(options); }));
   Harness::meet();
   if (on_gpu) {
-    harness.record("GPU memory taken by init, all PEs of a GPU", "MiB", gpu_mebibytes_used() - before);
+    harness.record("GPU memory taken by init, all PEs of a GPU", "MiB",
+                   gpu_mebibytes_used() - before);
     run_kernel_rows(harness);
   }
   run_host_rows(harness, on_gpu);
@@ -52,7 +58,8 @@ int main(int argc, char** argv) try {
       ->check(CLI::IsMember({"gpu", "gpu-fixed", "host"}));
   app.add_option("--samples", options.samples, "Samples of each row")->check(CLI::Range(1, 1000));
   app.add_option("--json", options.json, "Also write the results to this file");
-  app.add_flag("--quick", options.quick, "A hundredth of the repeats, to check rather than to time");
+  app.add_flag("--quick", options.quick,
+               "A hundredth of the repeats, to check rather than to time");
   CLI11_PARSE(app, argc, argv);
 
   MPI_Init(&argc, &argv);

@@ -43,13 +43,18 @@ SYMHEAP_INLINE void barrier(const C& call, const Team& team, const Note& note, c
   constexpr bool kHasNote = !std::is_same_v<Note, NoNote>;
   const auto& fabric = call.fabric;
   auto* passed = static_cast<BarrierSlot<Note>*>(team.control);
-  const auto first = static_cast<int>(call.group.rank());
   const auto step = static_cast<int>(call.group.size());
+  const bool leads = call.group.rank() == 0;
 
+  // The last members deal with the peers, so that their fence overlaps the first one's load.
+  const int first = step - 1 - static_cast<int>(call.group.rank());
   call.group.sync_for_release();
-  std::uint64_t epoch = 0;
+  std::uint64_t epoch = leads ? load_relaxed(&passed->epoch) + 1 : 0;
+  if (first < team.pes.size) fabric.release();  // Orders the group's stores before the count.
+  epoch = call.group.broadcast(epoch);
+  if (leads) store_relaxed(&passed->epoch, epoch);
+
   if (first < team.pes.size) {
-    epoch = load_relaxed(&passed->epoch) + 1;
     BarrierSlot<Note>* slots = passed + 1 + epoch % 2 * team.pes.size;
     const auto for_each_peer = [&](const auto& action) {
       SYMHEAP_NO_UNROLL
@@ -61,19 +66,16 @@ SYMHEAP_INLINE void barrier(const C& call, const Team& team, const Note& note, c
       for_each_peer([&](int, int pe) {
         fabric.put(Thread{}, fabric.control(&slots[team.rank].note, pe), &note, sizeof note);
       });
+      fabric.release();
     }
-    fabric.release();  // Orders the group's stores before the count; pairs with the acquire below.
-    for_each_peer([&](int, int pe) {
-      fabric.store(fabric.control(&slots[team.rank].epoch, pe), epoch);
-    });
+    for_each_peer(
+        [&](int, int pe) { fabric.store(fabric.control(&slots[team.rank].epoch, pe), epoch); });
     for_each_peer([&](int rank, int) {
       fabric.wait([&] { return load_relaxed(&slots[rank].epoch) >= epoch; });
     });
-    fabric.acquire();
+    fabric.acquire();  // Pairs with the peers' releases.
     if constexpr (kHasNote) for_each_peer([&](int rank, int) { read(rank, slots[rank].note); });
   }
-  call.group.sync();  // Every member has read the count before it changes.
-  if (first == 0) store_relaxed(&passed->epoch, epoch);
   call.group.sync();
 }
 

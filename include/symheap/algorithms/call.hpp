@@ -4,6 +4,7 @@
 //
 //   my_pe(), world()                    this PE, and the set of all
 //   locate(extent, pe) -> Remote        checks an Extent or a Word and translates it
+//   in_heap(extent), heap(address, pe)  the same in two steps, for the common case
 //   control(address, pe) -> Remote      translates an address of the library's own state
 //   put, get (group, ..., bytes)        each member issues its share
 //   settle()                            the caller's buffers are free again
@@ -37,6 +38,11 @@ SYMHEAP_INLINE std::uintptr_t address_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer);
 }
 
+// Without &&'s branch, which costs a GPU more than the second test.
+SYMHEAP_INLINE bool both(bool a, bool b) {
+  return (static_cast<int>(a) & static_cast<int>(b)) != 0;
+}
+
 // An array that the caller claims to be symmetric.
 struct Extent {
   const char* argument;
@@ -46,7 +52,7 @@ struct Extent {
 
   [[nodiscard]] SYMHEAP_INLINE bool within(const void* base, std::size_t bytes) const {
     const std::size_t offset = address_of(address) - address_of(base);
-    return offset < bytes && count <= (bytes - offset) / element;
+    return both(offset < bytes, count <= (bytes - offset) / element);
   }
 
   [[nodiscard]] SYMHEAP_INLINE Fault fault() const {
@@ -64,7 +70,7 @@ struct Word {
   [[nodiscard]] SYMHEAP_INLINE bool aligned() const { return address_of(address) % element == 0; }
 
   [[nodiscard]] SYMHEAP_INLINE bool within(const void* base, std::size_t bytes) const {
-    return address_of(address) - address_of(base) < bytes && aligned();
+    return both(address_of(address) - address_of(base) < bytes, aligned());
   }
 
   [[nodiscard]] SYMHEAP_INLINE Fault fault() const {
@@ -80,22 +86,42 @@ struct Call {
   PeSet pes;
 
   [[nodiscard]] SYMHEAP_INLINE int checked_pe(int pe, const char* argument = "pe") const {
-    if (SYMHEAP_UNLIKELY(static_cast<unsigned>(pe) >= static_cast<unsigned>(pes.size))) {
+    if (SYMHEAP_UNLIKELY(!has_pe(pe))) {
       fabric.fail({FaultKind::kPe, argument, pe, static_cast<std::uint64_t>(pes.size)});
     }
     return pes.world_pe(pe);
   }
 
-  SYMHEAP_INLINE void check_buffer(const char* argument, const void* buffer,
-                                   std::size_t count) const {
-    if (SYMHEAP_UNLIKELY(buffer == nullptr)) {
-      fabric.fail({FaultKind::kNullBuffer, argument, 0, count});
+  [[nodiscard]] SYMHEAP_INLINE bool has_pe(int pe) const {
+    return static_cast<unsigned>(pe) < static_cast<unsigned>(pes.size);
+  }
+
+  // Checks and translates the remote end of a transfer. A right call on the heap takes one branch.
+  SYMHEAP_INLINE auto array(const Extent& remote, int pe, const char* argument,
+                            const void* local) const {
+    if (SYMHEAP_UNLIKELY(!both(both(has_pe(pe), local != nullptr), fabric.in_heap(remote)))) {
+      const int world_pe = checked_pe(pe);
+      if (remote.count != 0) {
+        const auto found = fabric.locate(remote, world_pe);
+        if (local == nullptr) fabric.fail({FaultKind::kNullBuffer, argument, 0, remote.count});
+        return found;
+      }
     }
+    return fabric.heap(remote.address, pes.world_pe(pe));
   }
 
   template <class T>
-  SYMHEAP_INLINE auto word(const char* argument, const T* address, int world_pe) const {
-    return fabric.locate(Word{argument, address, sizeof(T)}, world_pe);
+  SYMHEAP_INLINE auto word(const char* argument, const T* address, int pe) const {
+    const Word remote{argument, address, sizeof(T)};
+    if (SYMHEAP_UNLIKELY(!both(has_pe(pe), fabric.in_heap(remote)))) {
+      return fabric.locate(remote, checked_pe(pe));
+    }
+    return fabric.heap(address, pes.world_pe(pe));
+  }
+
+  template <class T>
+  SYMHEAP_INLINE auto own_word(const char* argument, const T* address) const {
+    return fabric.locate(Word{argument, address, sizeof(T)}, fabric.my_pe());
   }
 
   // Runs `action` once for the group, after every member's earlier accesses and before their

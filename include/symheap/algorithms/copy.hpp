@@ -20,8 +20,8 @@ SYMHEAP_INLINE CopyPlan plan_copy(const Group& group, const char* to, const char
                                   std::size_t bytes) {
   constexpr unsigned kVector = sizeof(Vector);
   constexpr unsigned kLine = 128;
-  constexpr std::size_t kWorthWholeLines = std::size_t{64} << 10;
-  if (bytes < std::size_t{3} * kVector || group.size() < Group::kLanes) return {bytes, 0, 0};
+  constexpr std::size_t kWorthWholeLines = std::size_t{256} << 10;
+  if (bytes <= std::size_t{3} * kVector || group.size() < Group::kLanes) return {bytes, 0, 0};
 
   const unsigned boundary = bytes < kWorthWholeLines ? kVector : kLine;
   const auto shift = static_cast<unsigned>((address_of(from) - address_of(to)) % kVector);
@@ -48,9 +48,7 @@ template <class Reader, class Group>
 SYMHEAP_INLINE void copy_edges(const Group& group, char* to, const char* from, std::size_t bytes,
                                const CopyPlan& plan) {
   const auto low_bits = static_cast<unsigned>(address_of(to) | address_of(from) | bytes);
-  if (low_bits % 16 == 0) {
-    copy_edges_as<Vector, Reader>(group, to, from, bytes, plan);
-  } else if (low_bits % 8 == 0) {
+  if (low_bits % 8 == 0) {
     copy_edges_as<std::uint64_t, Reader>(group, to, from, bytes, plan);
   } else if (low_bits % 4 == 0) {
     copy_edges_as<std::uint32_t, Reader>(group, to, from, bytes, plan);
@@ -63,11 +61,13 @@ SYMHEAP_INLINE void copy_edges(const Group& group, char* to, const char* from, s
 
 // One lane's walk over its wave's tiles, each of kRows by kLanes vectors. All of a tile's loads are
 // issued before its first store, because the rate is the bytes in flight over the memory's latency.
-// Eight rows are the most that leave registers for 1,024 threads a block.
-template <class Group>
+template <class Reader, class Group, bool kShifted>
 struct TileWalk {
   static constexpr int kLanes = Group::kLanes;
-  static constexpr int kRows = kLanes == 1 ? 4 : 8;
+  static constexpr bool kPrefetches = Reader::kCanPrefetch && kLanes > 1 &&
+                                      (Group::kOneWave || !kShifted);
+  // The most that leave registers for 1,024 threads a block.
+  static constexpr int kRows = kLanes == 1 ? 4 : kPrefetches && kShifted ? 7 : 8;
   static constexpr int kTile = kRows * kLanes;
 
   Vector* to;
@@ -76,9 +76,29 @@ struct TileWalk {
   unsigned step;
   int lane;
 
+  // The full waves take tiles in turn; a short last wave gets none.
+  SYMHEAP_INLINE TileWalk(const Group& group, char* dest, const char* source, std::size_t bytes)
+      : step((Group::kOneWave ? 1 : group.size() / kLanes) * kTile),
+        lane(static_cast<int>(group.lane())) {
+    const unsigned first = Group::kOneWave ? 0 : group.rank() / kLanes * kTile;
+    to = reinterpret_cast<Vector*>(dest) + (first + lane);
+    from = reinterpret_cast<const Vector*>(source) + (first + lane);
+    rest = first < step ? static_cast<std::ptrdiff_t>(bytes / sizeof(Vector) - first) : 0;
+  }
+
   // This lane has a vector in row r if r * kLanes is below this.
   [[nodiscard]] SYMHEAP_INLINE int reach() const {
     return (rest < kTile ? static_cast<int>(rest) : kTile) - lane;
+  }
+
+  // Each lane asks for one line of the next tile; a shifted tile reaches a line further. Once many
+  // waves are under way they hide each other's latency, and prefetches would only slow the stores.
+  SYMHEAP_INLINE void look_ahead() const {
+    if constexpr (kPrefetches) {
+      const unsigned ahead = step + (kShifted ? 8 : 0) + lane * kRows;
+      if (ahead < rest && (Group::kOneWave || rest <= 2 * step))
+        Reader::prefetch(from + (ahead - lane));
+    }
   }
 
   SYMHEAP_INLINE void advance() {
@@ -89,8 +109,8 @@ struct TileWalk {
 };
 
 template <class Reader, class Group>
-SYMHEAP_INLINE void copy_aligned(TileWalk<Group> walk) {
-  using Walk = TileWalk<Group>;
+SYMHEAP_INLINE void copy_aligned(TileWalk<Reader, Group, false> walk) {
+  using Walk = decltype(walk);
   Vector row[Walk::kRows] = {};
   SYMHEAP_NO_UNROLL
   for (; walk.rest > 0; walk.advance()) {
@@ -98,6 +118,7 @@ SYMHEAP_INLINE void copy_aligned(TileWalk<Group> walk) {
     for (int r = 0; r < Walk::kRows; ++r) {
       if (r * Walk::kLanes < walk.reach()) row[r] = Reader::load(walk.from + r * Walk::kLanes);
     }
+    walk.look_ahead();
     SYMHEAP_UNROLL
     for (int r = 0; r < Walk::kRows; ++r) {
       if (r * Walk::kLanes < walk.reach()) walk.to[r * Walk::kLanes] = row[r];
@@ -109,13 +130,15 @@ SYMHEAP_INLINE void copy_aligned(TileWalk<Group> walk) {
 // that holds most of them, and the neighbouring lane has the other: as its own, or if it wraps as
 // its `adjacent`.
 template <int kWords, class Group>
-SYMHEAP_INLINE Vector realign(const Group& group, const Vector& own, const Vector& adjacent, bool wraps, unsigned neighbour, unsigned bits) {
+SYMHEAP_INLINE Vector realign(const Group& group, const Vector& own, const Vector& adjacent,
+                              bool wraps, unsigned neighbour, unsigned bits) {
   std::uint32_t window[5];
   SYMHEAP_UNROLL
   for (int w = 0; w < 5; ++w) {
     const int index = (kWords + w) % 4;
-    window[w] = (kWords + w < 4) == (kWords < 2) ? own.word[index]
-                                                 : group.word_of_lane(wraps ? adjacent.word[index] : own.word[index], neighbour);
+    window[w] = (kWords + w < 4) == (kWords < 2)
+                    ? own.word[index]
+                    : group.word_of_lane(wraps ? adjacent.word[index] : own.word[index], neighbour);
   }
   Vector result;
   SYMHEAP_UNROLL
@@ -126,8 +149,9 @@ SYMHEAP_INLINE Vector realign(const Group& group, const Vector& own, const Vecto
 // For a source that is off a vector boundary. Loads stay aligned, and each byte is read once. The
 // lane at one end of a row serves the lane at the other end of the adjacent row.
 template <int kWords, class Reader, class Group>
-SYMHEAP_INLINE void copy_shifted(const Group& group, TileWalk<Group> walk, unsigned bits) {
-  using Walk = TileWalk<Group>;
+SYMHEAP_INLINE void copy_shifted(const Group& group, TileWalk<Reader, Group, true> walk,
+                                 unsigned bits) {
+  using Walk = decltype(walk);
   constexpr int kAhead = kWords < 2 ? 1 : 0;
   constexpr int kBehind = 1 - kAhead;
   const auto neighbour = static_cast<unsigned>(walk.lane + kAhead - kBehind) % Walk::kLanes;
@@ -139,55 +163,52 @@ SYMHEAP_INLINE void copy_shifted(const Group& group, TileWalk<Group> walk, unsig
     SYMHEAP_UNROLL
     for (int r = 0; r <= Walk::kRows; ++r) {
       const int at = (r - kBehind) * Walk::kLanes;
-      if (at < 0 ? wraps : at < walk.reach() + kAhead) row[r] = Reader::load(walk.from + at + kBehind);
+      if (at < 0 ? wraps : at < walk.reach() + kAhead)
+        row[r] = Reader::load(walk.from + at + kBehind);
     }
+    walk.look_ahead();
     SYMHEAP_UNROLL
     for (int r = 0; r < Walk::kRows; ++r) {
-      const Vector result = realign<kWords>(group, row[r + kBehind], row[r + kAhead], wraps, neighbour, bits);
+      const Vector result =
+          realign<kWords>(group, row[r + kBehind], row[r + kAhead], wraps, neighbour, bits);
       if (r * Walk::kLanes < walk.reach()) walk.to[r * Walk::kLanes] = result;
     }
   }
 }
 
-// The full waves take tiles in turn.
-template <class Reader, class Group>
-SYMHEAP_INLINE void copy_body(const Group& group, Vector* to, const Vector* from, std::size_t count,
-                              unsigned shift) {
-  using Walk = TileWalk<Group>;
-  const unsigned step = (Group::kOneWave ? 1 : group.size() / Group::kLanes) * Walk::kTile;
-  const unsigned first = group.rank() / Group::kLanes * Walk::kTile;
-  const unsigned lane = group.rank() % Group::kLanes;
-  if (first >= step) return;
-  const Walk walk{to + first + lane, from + first + lane, static_cast<std::ptrdiff_t>(count - first),
-                  step, static_cast<int>(lane)};
-  const unsigned bits = shift % 4 * 8;
-  if (shift == 0) {
-    copy_aligned<Reader>(walk);
-  } else if (shift < 4) {
-    copy_shifted<0, Reader>(group, walk, bits);
-  } else if (shift < 8) {
-    copy_shifted<1, Reader>(group, walk, bits);
-  } else if (shift < 12) {
-    copy_shifted<2, Reader>(group, walk, bits);
-  } else {
-    copy_shifted<3, Reader>(group, walk, bits);
-  }
-}
-
-// Every member copies its share. The group is not synchronised.
+// Every member copies its share. The group is not synchronised. A branch costs a lone wave about
+// 12 ns, so the aligned cases come first.
 template <class Reader, class Group>
 SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* source,
                          std::size_t bytes) {
   auto* to = static_cast<char*>(destination);
   const auto* from = static_cast<const char*>(source);
-  const CopyPlan plan = plan_copy(group, to, from, bytes);
   Reader::begin();
-  if (plan.body != bytes) copy_edges<Reader>(group, to, from, bytes, plan);
-  if (plan.body != 0) {
-    copy_body<Reader>(group, reinterpret_cast<Vector*>(to + plan.head),
-                      reinterpret_cast<const Vector*>(from + plan.head - plan.shift),
-                      plan.body / sizeof(Vector), plan.shift);
+  const bool aligned = (address_of(to) | address_of(from) | bytes) % sizeof(Vector) == 0;
+  if (both(aligned, bytes <= group.size() * sizeof(Vector))) {
+    if (const unsigned at = group.rank() * sizeof(Vector); at < static_cast<unsigned>(bytes)) {
+      *reinterpret_cast<Vector*>(to + at) =
+          Reader::load(reinterpret_cast<const Vector*>(from + at));
+    }
+    return;
   }
+  if (!both(aligned, group.size() >= Group::kLanes)) {
+    const CopyPlan plan = plan_copy(group, to, from, bytes);
+    copy_edges<Reader>(group, to, from, bytes, plan);
+    if (plan.body == 0) return;
+    to += plan.head;
+    from = from + plan.head - plan.shift;
+    bytes = plan.body;
+    if (plan.shift != 0) {
+      const TileWalk<Reader, Group, true> walk(group, to, from, bytes);
+      const unsigned bits = plan.shift % 4 * 8;
+      if (plan.shift < 4) return copy_shifted<0>(group, walk, bits);
+      if (plan.shift < 8) return copy_shifted<1>(group, walk, bits);
+      if (plan.shift < 12) return copy_shifted<2>(group, walk, bits);
+      return copy_shifted<3>(group, walk, bits);
+    }
+  }
+  copy_aligned(TileWalk<Reader, Group, false>(group, to, from, bytes));
 }
 
 }  // namespace symheap::core

@@ -13,19 +13,11 @@ namespace symheap::core {
 enum class Completion { kBlocking, kNonBlocking };
 
 template <class C>
-SYMHEAP_INLINE void issue_put(const C& call, void* dest, const void* source, std::size_t count,
-                              std::uint32_t element, int world_pe) {
-  if (count == 0) return;
-  const auto to = call.fabric.locate(Extent{"dest", dest, count, element}, world_pe);
-  call.check_buffer("source", source, count);
-  call.fabric.put(call.group, to, source, count * element);
-}
-
-template <class C>
 SYMHEAP_INLINE void put(const C& call, Completion completion, void* dest, const void* source,
                         std::size_t count, std::uint32_t element, int pe) {
+  const auto to = call.array({"dest", dest, count, element}, pe, "source", source);
   call.group.sync();
-  issue_put(call, dest, source, count, element, call.checked_pe(pe));
+  call.fabric.put(call.group, to, source, count * element);
   if (completion == Completion::kBlocking) call.fabric.settle();
   call.group.sync();
 }
@@ -33,13 +25,9 @@ SYMHEAP_INLINE void put(const C& call, Completion completion, void* dest, const 
 template <class C>
 SYMHEAP_INLINE void get(const C& call, Completion completion, void* dest, const void* source,
                         std::size_t count, std::uint32_t element, int pe) {
+  const auto from = call.array({"source", source, count, element}, pe, "dest", dest);
   call.group.sync();
-  const int world_pe = call.checked_pe(pe);
-  if (count != 0) {
-    const auto from = call.fabric.locate(Extent{"source", source, count, element}, world_pe);
-    call.check_buffer("dest", dest, count);
-    call.fabric.get(call.group, dest, from, count * element);
-  }
+  call.fabric.get(call.group, dest, from, count * element);
   if (completion == Completion::kBlocking) call.fabric.settle();
   call.group.sync();
 }
@@ -50,7 +38,7 @@ SYMHEAP_INLINE void put_value(const C& call, T* dest, T value, int pe) {
   if constexpr (sizeof(T) > sizeof(std::uint64_t)) {
     put(call, Completion::kBlocking, dest, &value, 1, sizeof(T), pe);
   } else {
-    const auto to = call.word("dest", dest, call.checked_pe(pe));
+    const auto to = call.word("dest", dest, pe);
     call.once([&] { call.fabric.store(to, bit_cast<Bits<sizeof(T)>>(value)); });
   }
 }
@@ -62,7 +50,7 @@ SYMHEAP_INLINE T get_value(const C& call, const T* source, int pe) {
     get(call, Completion::kBlocking, &value, source, 1, sizeof(T), pe);
     return value;
   } else {
-    const auto from = call.word("source", source, call.checked_pe(pe));
+    const auto from = call.word("source", source, pe);
     return bit_cast<T>(call.once([&] { return call.fabric.template load<Bits<sizeof(T)>>(from); }));
   }
 }
@@ -71,15 +59,15 @@ template <class C>
 SYMHEAP_INLINE void put_signal(const C& call, void* dest, const void* source, std::size_t count,
                                std::uint32_t element, std::uint64_t* sig_addr, std::uint64_t signal,
                                int sig_op, int pe) {
-  call.group.sync();
-  const int world_pe = call.checked_pe(pe);
-  const auto flag = call.word("sig_addr", sig_addr, world_pe);
+  const auto to = call.array({"dest", dest, count, element}, pe, "source", source);
+  const auto flag = call.word("sig_addr", sig_addr, pe);
   if (sig_op == SHMEM_SIGNAL_ADD) {
-    call.fabric.require_atomics(world_pe);
+    call.fabric.require_atomics(call.pes.world_pe(pe));
   } else if (SYMHEAP_UNLIKELY(sig_op != SHMEM_SIGNAL_SET)) {
     call.fabric.fail({FaultKind::kSignalOperation, "sig_op", sig_op});
   }
-  issue_put(call, dest, source, count, element, world_pe);
+  call.group.sync();
+  call.fabric.put(call.group, to, source, count * element);
   call.group.sync_for_release();
   if (call.group.rank() == 0) {
     call.fabric.release();  // Orders the data before the signal; pairs with the waiter's acquire.

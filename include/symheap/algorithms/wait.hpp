@@ -31,7 +31,7 @@ SYMHEAP_INLINE T peek(const C& call, const Remote& word) {
 // Returns the value that ended the wait.
 template <class C, class T>
 SYMHEAP_INLINE T wait_until(const C& call, const char* argument, const T* ivar, int cmp, T target) {
-  const auto word = call.word(argument, ivar, call.fabric.my_pe());
+  const auto word = call.own_word(argument, ivar);
   check_comparison(call, cmp);
   return call.once([&] {
     T seen{};
@@ -43,7 +43,7 @@ SYMHEAP_INLINE T wait_until(const C& call, const char* argument, const T* ivar, 
 
 template <class C, class T>
 SYMHEAP_INLINE int test(const C& call, const T* ivar, int cmp, T target) {
-  const auto word = call.word("ivar", ivar, call.fabric.my_pe());
+  const auto word = call.own_word("ivar", ivar);
   check_comparison(call, cmp);
   return call.once([&] {
     if (!satisfies(peek<T>(call, word), cmp, target)) return 0;
@@ -54,7 +54,7 @@ SYMHEAP_INLINE int test(const C& call, const T* ivar, int cmp, T target) {
 
 template <class C>
 SYMHEAP_INLINE std::uint64_t signal_fetch(const C& call, const std::uint64_t* sig_addr) {
-  const auto word = call.word("sig_addr", sig_addr, call.fabric.my_pe());
+  const auto word = call.own_word("sig_addr", sig_addr);
   return call.once([&] {
     const auto seen = peek<std::uint64_t>(call, word);
     call.fabric.acquire();

@@ -22,7 +22,9 @@ SYMHEAP_DEVICE_INLINE int n_pes(const DeviceCall<Thread>& call) {
 }
 
 SYMHEAP_DEVICE_INLINE void* peer_pointer(const DeviceCall<Thread>& call, const void* dest, int pe) {
-  const bool mapped = pe >= 0 && pe < n_pes(call) && call.fabric.holds(Word{"dest", dest, 1});
+  const Word byte{"dest", dest, 1};
+  const bool mapped =
+      pe >= 0 && pe < n_pes(call) && (call.fabric.in_heap(byte) || call.fabric.holds(byte));
   return mapped ? call.fabric.control(dest, pe) : nullptr;
 }
 

@@ -1,4 +1,5 @@
-// Atomic accesses and fences. On a GPU they all have system scope, since a peer may be another card.
+// Atomic accesses and fences. On a GPU they all have system scope, since a peer may be another
+// card.
 #pragma once
 
 #include <cstddef>

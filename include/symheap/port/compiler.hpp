@@ -42,7 +42,8 @@
 #define SYMHEAP_NO_UNROLL
 #endif
 
-#if defined(SYMHEAP_AMD_PASS) && (defined(__GFX9__) || defined(__gfx900__) || \
-                                  defined(__gfx906__) || defined(__gfx908__) || defined(__gfx90a__))
+#if defined(SYMHEAP_AMD_PASS) &&                                                               \
+    (defined(__GFX9__) || defined(__gfx900__) || defined(__gfx906__) || defined(__gfx908__) || \
+     defined(__gfx90a__))
 #define SYMHEAP_AMD_GFX9 1
 #endif

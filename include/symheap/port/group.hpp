@@ -5,6 +5,7 @@
 //   sync_for_release()  a sync after which one member's release covers every member's stores
 //   broadcast(bits)     a sync that hands member 0's value to all
 //   kLanes              members per wave; ranks [k * kLanes, (k + 1) * kLanes) form wave k
+//   lane()              rank() % kLanes
 //   kOneWave            whether size() is at most kLanes
 //   word_of_lane(w, l)  the `w` that lane `l` passes; every lane of a full wave calls it
 #pragma once
@@ -18,11 +19,14 @@ struct Thread {
   static constexpr unsigned kLanes = 1;
   static constexpr bool kOneWave = true;
   SYMHEAP_INLINE static constexpr unsigned rank() { return 0; }
+  SYMHEAP_INLINE static constexpr unsigned lane() { return 0; }
   SYMHEAP_INLINE static constexpr unsigned size() { return 1; }
   SYMHEAP_INLINE static void sync() {}
   SYMHEAP_INLINE static void sync_for_release() {}
   SYMHEAP_INLINE static std::uint64_t broadcast(std::uint64_t bits) { return bits; }
-  SYMHEAP_INLINE static std::uint32_t word_of_lane(std::uint32_t word, unsigned /*lane*/) { return word; }
+  SYMHEAP_INLINE static std::uint32_t word_of_lane(std::uint32_t word, unsigned /*lane*/) {
+    return word;
+  }
 };
 
 #if defined(SYMHEAP_GPU_COMPILER)
@@ -49,6 +53,17 @@ struct Lanes {
   SYMHEAP_DEVICE_INLINE static unsigned blocks_in_grid() {
     return gridDim.x * gridDim.y * gridDim.z;
   }
+  // Read anew each time: hoisting what depends on it out of a user's loop would cost registers.
+  SYMHEAP_DEVICE_INLINE static unsigned lane() {
+#if defined(SYMHEAP_NVIDIA_PASS)
+    unsigned lane = 0;
+    asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+    __builtin_assume(lane < kLanes);
+    return lane;
+#else
+    return thread_in_block() % kLanes;
+#endif
+  }
   SYMHEAP_DEVICE_INLINE static std::uint32_t word_of_lane(std::uint32_t word, unsigned lane) {
 #if defined(__HIP__)
     return __builtin_amdgcn_ds_bpermute(static_cast<int>(lane * 4), static_cast<int>(word));
@@ -60,11 +75,11 @@ struct Lanes {
 
 struct Wave : Lanes {
   static constexpr bool kOneWave = true;
-  SYMHEAP_DEVICE_INLINE static unsigned rank() { return thread_in_block() % kLanes; }
+  SYMHEAP_DEVICE_INLINE static unsigned rank() { return lane(); }
 
   // A block's last wave may be short.
   SYMHEAP_DEVICE_INLINE static unsigned size() {
-    const unsigned left = threads_in_block() - (thread_in_block() - rank());
+    const unsigned left = threads_in_block() - thread_in_block() / kLanes * kLanes;
     return left < kLanes ? left : kLanes;
   }
 

@@ -14,7 +14,8 @@
 
 // <cassert> hides this under NDEBUG, but the message below is needed in every build.
 #if defined(__CUDACC__)
-extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;
+extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsigned,
+                                                  const char*) noexcept;
 #endif
 
 namespace symheap::core {

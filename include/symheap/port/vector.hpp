@@ -23,7 +23,15 @@ SYMHEAP_INLINE std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t high,
 
 // Reads the caller's own data, which may be in any address space.
 struct LocalReader {
+  static constexpr bool kCanPrefetch = true;
+
   SYMHEAP_INLINE static void begin() {}
+
+  SYMHEAP_INLINE static void prefetch([[maybe_unused]] const void* address) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+    asm volatile("prefetch.L2 [%0];" ::"l"(address));
+#endif
+  }
 
   template <class T>
   SYMHEAP_INLINE static T load(const T* address) {
@@ -33,6 +41,8 @@ struct LocalReader {
 
 // Reads a peer's memory, never from a cached line, so that a loop of gets sees a change.
 struct RemoteReader {
+  static constexpr bool kCanPrefetch = false;  // Another GPU's memory is not cached on this one.
+
   // AMD's cache-bypassing loads wait one by one, so the cache is dropped once instead.
   SYMHEAP_INLINE static void begin() {
 #if !defined(SYMHEAP_NVIDIA_PASS)

@@ -31,7 +31,7 @@ SYMHEAP_DEVICE_INLINE Call<Group, DeviceFabric> device_call(const char* routine)
   return {Group{}, fabric, fabric.world()};
 }
 
-namespace {  // NOLINT(cert-dcl59-cpp): one for each translation unit is the point.
+namespace {  // One for each translation unit.
 
 const struct ModuleRegistrar {
   static bool upload(const void* state, void* stream) {

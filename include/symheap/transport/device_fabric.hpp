@@ -12,7 +12,8 @@ struct DeviceFabric {
   const char* routine;
 
   [[noreturn]] SYMHEAP_DEVICE_INLINE void fail(const Fault& fault) const {
-    stop_kernel(state, routine, fault.kind, fault.argument, fault.value, fault.count, fault.element);
+    stop_kernel(state, routine, fault.kind, fault.argument, fault.value, fault.count,
+                fault.element);
   }
 
   [[nodiscard]] SYMHEAP_DEVICE_INLINE int my_pe() const { return state.my_pe; }
@@ -30,18 +31,33 @@ struct DeviceFabric {
   // The heap may have grown since this kernel started.
   template <class Range>
   [[nodiscard]] SYMHEAP_DEVICE_INLINE bool holds(const Range& range) const {
-    return !SYMHEAP_UNLIKELY(!range.within(state.heap, state.heap_bytes)) ||
-           (state.control != nullptr &&
-            range.within(state.heap, load_relaxed(&state.control->heap_bytes)));
+    return state.control != nullptr &&
+           range.within(state.heap, load_relaxed(&state.control->heap_bytes));
+  }
+
+  template <class Range>
+  SYMHEAP_DEVICE_COLD static void check_again(const DeviceState& state, const char* routine,
+                                              Range range) {
+    const DeviceFabric fabric{state, routine};
+    if (!fabric.holds(range)) fabric.fail(range.fault());
   }
 
   [[nodiscard]] SYMHEAP_DEVICE_INLINE char* control(const void* address, int pe) const {
     return as_global(const_cast<char*>(static_cast<const char*>(address)) + state.to_peer[pe]);
   }
 
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE char* heap(const void* address, int pe) const {
+    return control(address, pe);
+  }
+
+  template <class Range>
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool in_heap(const Range& range) const {
+    return range.within(state.heap, state.heap_bytes);
+  }
+
   template <class Range>
   [[nodiscard]] SYMHEAP_DEVICE_INLINE char* locate(const Range& range, int pe) const {
-    if (SYMHEAP_UNLIKELY(!holds(range))) fail(range.fault());
+    if (SYMHEAP_UNLIKELY(!in_heap(range))) check_again(state, routine, range);
     return control(range.address, pe);
   }
 

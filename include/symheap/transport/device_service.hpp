@@ -60,12 +60,11 @@ SYMHEAP_DEVICE_INLINE void serve_mailbox(DeviceControl& control, Mailbox& box) {
   acquire_fence();  // Pairs with the host's store of `posted`, and with the last server's unlock.
   if (posted > load_relaxed(&control.mailbox_served)) {
     const std::uint64_t result =
-        box.bytes == 4
-            ? apply_atomic(box.op, static_cast<std::uint32_t*>(box.address),
-                           static_cast<std::uint32_t>(box.operand),
-                           static_cast<std::uint32_t>(box.expected))
-            : apply_atomic(box.op, static_cast<std::uint64_t*>(box.address), box.operand,
-                           box.expected);
+        box.bytes == 4 ? apply_atomic(box.op, static_cast<std::uint32_t*>(box.address),
+                                      static_cast<std::uint32_t>(box.operand),
+                                      static_cast<std::uint32_t>(box.expected))
+                       : apply_atomic(box.op, static_cast<std::uint64_t*>(box.address), box.operand,
+                                      box.expected);
     store_relaxed(&box.result, result);
     store_relaxed(&control.mailbox_served, posted);
     release_fence();  // Orders all three before the answer and before the unlock.
