@@ -24,11 +24,9 @@ install_packages() {
     --no-install-recommends "${missing[@]}"
 }
 
-# build PRESET [TARGET...] leaves the programs in build/PRESET/bin.
-build() {
+configure() {
   local preset=$1 packages=(g++ libcli11-dev libfmt-dev libgmock-dev libgtest-dev libopenmpi-dev
     libpng-dev nlohmann-json3-dev openmpi-bin pkg-config)
-  shift
   command -v cmake >/dev/null || packages+=(cmake)
   command -v ninja >/dev/null || packages+=(ninja-build)
   command -v python3 >/dev/null || packages+=(python3)
@@ -40,5 +38,10 @@ build() {
   fi
   install_packages "${packages[@]}"
   cmake -S "$root" --preset "$preset" --log-level=WARNING >/dev/null
-  cmake --build "$root/build/$preset" ${1:+--target "$@"}
+}
+
+# build PRESET [TARGET] leaves the programs in build/PRESET/bin.
+build() {
+  configure "$1"
+  cmake --build "$root/build/$1" ${2:+--target "$2"}
 }

@@ -47,7 +47,7 @@ void* reallocate(const char* routine, void* ptr, std::size_t size) {
 }
 
 void release(void* ptr) {
-  if (ptr != nullptr && !finalized_at_exit()) heap_holding(ptr).release(ptr);
+  if (ptr != nullptr && !process_is_exiting()) heap_holding(ptr).release(ptr);
 }
 
 void get_heap_stats(shmemx_heap_stats_t* stats) {

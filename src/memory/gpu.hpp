@@ -44,7 +44,7 @@ class Gpu {
   [[nodiscard]] virtual int ordinal() const = 0;
   [[nodiscard]] virtual const GpuIdentity& identity() const = 0;
   [[nodiscard]] virtual bool has_atomics_to(const GpuUuid& peer) const = 0;
-  [[nodiscard]] virtual bool is_device_memory(const void* address) const = 0;
+  [[nodiscard]] virtual bool holds(const void* address) const = 0;  // In its own memory.
 
   [[nodiscard]] virtual bool can_grow() const = 0;
   virtual std::unique_ptr<Source> make_source(bool growing, const RegionShape& shape) = 0;

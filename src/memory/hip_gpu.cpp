@@ -57,12 +57,13 @@ class HipGpu final : public Gpu {
     return true;
   }
 
-  [[nodiscard]] bool is_device_memory(const void* address) const override {
+  [[nodiscard]] bool holds(const void* address) const override {
     const GpuScope scope(ordinal_);
     hipPointerAttribute_t attributes{};
     const hipError_t result = hipPointerGetAttributes(&attributes, address);
     ignore_gpu(result);  // HIP 5 fails for ordinary host memory.
-    return result == hipSuccess && vendor::is_device_memory(attributes);
+    return result == hipSuccess && vendor::is_device_memory(attributes) &&
+           attributes.device == ordinal_;
   }
 
   std::unique_ptr<Source> make_source(bool growing, const RegionShape& shape) override {

@@ -95,8 +95,10 @@ void Job::meet_and_follow_gpu(const Signature& signature) {
     return;
   }
   const CurrentGpu current = current_gpu();
-  const int wanted = named_gpu_.value_or(current.in_use || !binding_ ? current.ordinal
-                                                                     : binding_->gpu().ordinal());
+  const bool picked =
+      current.in_use && (current.ordinal != 0 || std::this_thread::get_id() == starter_);
+  const int wanted =
+      named_gpu_.value_or(picked || !binding_ ? current.ordinal : binding_->gpu().ordinal());
   if (!world_->barrier(signature, !binding_ || binding_->gpu().ordinal() != wanted)) return;
   if (binding_) {
     binding_->gpu().wait_for_all_streams();

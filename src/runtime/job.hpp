@@ -48,6 +48,7 @@ class Job {
   Undo clear_view_;
   JobPlan plan_;
   std::optional<int> named_gpu_;
+  std::thread::id starter_ = std::this_thread::get_id();
   MappedRegion control_;
   std::unique_ptr<HostTeam> world_;
   std::unique_ptr<MappedRegion> host_region_;

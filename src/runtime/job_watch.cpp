@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -80,10 +81,18 @@ int JobWatch::announce_end(int status, std::string_view message) {
     for (JobStatus* pe : all_) wake(*pe);
   }
   wait_briefly([&] { return load_relaxed(&job.ended) != 0; });
-  // The launcher kills the rest when the first exits. This thread may be the one that flushes.
-  wait_briefly([&] { return load_relaxed(&job.flushed) + 1 >= all_.size(); });
+  flush_with_all();
   const std::uint32_t ended = load_relaxed(&job.ended);
   return ended == 0 ? status : static_cast<int>(ended) - 1;
+}
+
+// The launcher kills the rest as soon as the first exits.
+void JobWatch::flush_with_all() {
+  flush_output();
+  store_relaxed(&mine_.flushed, 1);
+  wait_briefly([&] {
+    return std::ranges::all_of(all_, [](JobStatus* pe) { return load_relaxed(&pe->flushed) != 0; });
+  });
 }
 
 void JobWatch::watch() {
@@ -105,9 +114,7 @@ void JobWatch::watch() {
 }
 
 void JobWatch::follow_end(int status) {
-  flush_output();
-  apply_atomic(AtomicOp::kAdd, &all_[0]->flushed, 1);
-  wait_briefly([&] { return load_relaxed(&all_[0]->flushed) + 1 >= all_.size(); });
+  flush_with_all();
   // mpirun turns an exit with 0 and no MPI_Finalize into a failure, so wait for its own abort.
   if (status == 0) std::this_thread::sleep_for(4s);
   _exit(status);

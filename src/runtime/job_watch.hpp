@@ -35,6 +35,7 @@ class JobWatch {
   int announce_end(int status, std::string_view message);
 
  private:
+  void flush_with_all();
   void watch();
   [[noreturn]] void follow_end(int status);
 

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <cstdio>
+#include <chrono>
 #include <cstdlib>
 #include <mutex>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
@@ -26,7 +27,7 @@ struct Process {
   std::unique_ptr<Job> job;
   std::atomic<int> inits = 0;
   pid_t pid = 0;
-  bool finalized_at_exit = false;
+  std::atomic<bool> exiting = false;
   std::atomic<bool> exiting_globally = false;
 };
 
@@ -45,8 +46,8 @@ void stop_job(Process& self) {
 void handle_exit(int status, void* /*unused*/) {
   Process& self = process();
   if (!self.job || getpid() != self.pid) return;
+  self.exiting = true;
   if (self.exiting_globally) {
-    static_cast<void>(std::fflush(nullptr));
     status = self.job->watch().announce_end(status, {});
     if (status == 0) self.bootstrap->end_job(0);
     exit_now(status);
@@ -57,7 +58,6 @@ void handle_exit(int status, void* /*unused*/) {
   }
   try {
     stop_job(self);
-    self.finalized_at_exit = true;
   } catch (...) {
     end_job_with_current_exception("exit");
   }
@@ -94,18 +94,19 @@ bool start_job(const char* routine, const InitRequest& request) {
 
 void finish_job() {
   Process& self = process();
+  if (self.exiting) return;
   const std::scoped_lock lock(self.mutex);
   if (self.inits > 1) {
     self.job->barrier();
     --self.inits;
-  } else if (self.job && !self.exiting_globally) {
+  } else if (self.job) {
     stop_job(self);
   }
 }
 
 bool job_is_running() { return process().inits > 0; }
 
-bool finalized_at_exit() { return process().finalized_at_exit; }
+bool process_is_exiting() { return process().exiting; }
 
 Job& running_job() {
   Job* job = process().job.get();
@@ -114,7 +115,13 @@ Job& running_job() {
 }
 
 void exit_globally(int status) {
-  process().exiting_globally = true;
+  Process& self = process();
+  self.exiting = self.exiting_globally = true;
+  // The program's destructors run first, and one may wait for a kernel that will never end.
+  std::thread([&self, status] {
+    std::this_thread::sleep_for(std::chrono::seconds(3));
+    exit_now(self.job ? self.job->watch().announce_end(status, {}) : status);
+  }).detach();
   std::exit(status);
 }
 

@@ -23,9 +23,9 @@ void finish_job();
 
 bool job_is_running();
 
-// Whether the process is exiting and has finalized on the program's behalf. Destructors that run
-// after that may still free and finalize.
-bool finalized_at_exit();
+// Destructors that run from here on may free and finalize, which then do nothing: the peers will
+// not join them.
+bool process_is_exiting();
 
 // Throws Error outside a job.
 Job& running_job();

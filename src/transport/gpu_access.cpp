@@ -38,12 +38,12 @@ HostWindow& GpuAccess::window() const { return pinned_->window; }
 
 void GpuAccess::put(char* remote, const void* local, std::size_t bytes) {
   if (bytes == 0) return;
-  transfer(remote, static_cast<const char*>(local), bytes, gpu_.is_device_memory(local));
+  transfer(remote, static_cast<const char*>(local), bytes, gpu_.holds(local));
 }
 
 void GpuAccess::get(void* local, const char* remote, std::size_t bytes) {
   if (bytes == 0) return;
-  transfer(static_cast<char*>(local), remote, bytes, gpu_.is_device_memory(local));
+  transfer(static_cast<char*>(local), remote, bytes, gpu_.holds(local));
 }
 
 void GpuAccess::zero(char* address, std::size_t bytes) { transfer(address, nullptr, bytes, true); }

@@ -134,6 +134,11 @@ struct HostFabric {
     full_fence();
   }
 
+  // The caller may be polling in a loop of its own, and keeping its peer off the core.
+  void polled() const {
+    if (view.eager_polls == 0) sched_yield();
+  }
+
   // The one polling loop of the host. If the job ends meanwhile, JobWatch ends the process.
   template <class Done>
   void wait(const Done& done) const {

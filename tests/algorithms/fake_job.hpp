@@ -155,6 +155,7 @@ struct FakeFabric {
 
   static void settle() {}
   static void acquire() {}
+  void polled() const { self().deliver(1); }
   void release() const { self().deliver(); }
   void quiet() const { self().deliver(); }
 

@@ -12,7 +12,7 @@ struct Arguments {
 };
 
 #define ONE_CALL(name, ...) \
-  extern "C" __global__ void call_##name(Arguments a) { name(__VA_ARGS__); }
+  extern "C" __global__ void call_##name([[maybe_unused]] Arguments a) { name(__VA_ARGS__); }
 #define AT_EVERY_SCOPE(name, ...)             \
   ONE_CALL(shmem_##name, __VA_ARGS__)         \
   ONE_CALL(shmemx_##name##_wave, __VA_ARGS__) \

@@ -72,19 +72,19 @@ __global__ void rotate_with_barriers(int* slots, int rounds, int* errors) {
   }
 }
 
-TEST(KernelOrdering, ABarrierCompletesEveryThreadsPuts) {
+template <class Scope>
+void expect_barriers_to_complete_puts(unsigned threads) {
   const Symmetric<int> slots(2048);
   const Symmetric<int> errors(1);
-  for (const auto& [kernel, threads] : {std::pair{rotate_with_barriers<ByThread>, 1},
-                                        {rotate_with_barriers<ByWave>, 32},
-                                        {rotate_with_barriers<ByBlock>, 3},
-                                        {rotate_with_barriers<ByBlock>, 1024}}) {
-    const auto launch = kernel;
-    launch<<<1, threads>>>(slots.get(), 3000, errors.get());
-    finish_kernels();
-    shmem_barrier_all();
-    EXPECT_EQ(errors.values()[0], 0) << threads << " threads";
-  }
+  rotate_with_barriers<Scope><<<1, threads>>>(slots.get(), 3000, errors.get());
+  finish_kernels();
+  EXPECT_EQ(errors.values()[0], 0) << threads << " threads";
+}
+
+TEST(KernelOrdering, ABarrierCompletesEveryThreadsPuts) {
+  expect_barriers_to_complete_puts<ByThread>(1);
+  expect_barriers_to_complete_puts<ByWave>(32);
+  for (const unsigned threads : {3, 34, 1024}) expect_barriers_to_complete_puts<ByBlock>(threads);
 }
 
 __global__ void spin_on_gets(const long* flags, int pe) {

@@ -8,16 +8,19 @@ using std::size_t;
 using std::uint64_t;
 using std::uint8_t;
 
-__global__ void __launch_bounds__(1024, 2) wait_for_signal(uint64_t* flag, volatile int* started) {
+__global__ void __launch_bounds__(1024, 2)
+    wait_for_signal(uint64_t* flag, volatile int* started, bool by_testing) {
   *started = 1;
+  while (by_testing && shmemx_uint64_test_block(flag, SHMEM_CMP_EQ, 1) == 0) {
+  }
   shmemx_signal_wait_until_block(flag, SHMEM_CMP_EQ, 1);
 }
 
 // Queues far more waiting blocks than the GPU can hold.
 class FullGpu : public testing::Test {
  protected:
-  void fill() {
-    wait_for_signal<<<4096, 1024>>>(flag_.get(), started_.get());
+  void fill(bool by_testing = false) {
+    wait_for_signal<<<4096, 1024>>>(flag_.get(), started_.get(), by_testing);
     while (*static_cast<volatile int*>(started_.get()) == 0) usleep(100);
     usleep(2000);
     shmem_barrier_all();
@@ -58,6 +61,12 @@ TEST_F(FullGpu, HostPutsAndGetsLandFromHostAndGpuBuffers) {
 
 TEST_F(FullGpu, AWaitingKernelAppliesTheHostsAtomic) {
   fill();
+  release(SHMEM_SIGNAL_ADD);
+  EXPECT_EQ(flag_.values()[0], 1);
+}
+
+TEST_F(FullGpu, SoDoesAKernelThatLoopsOnATest) {
+  fill(true);
   release(SHMEM_SIGNAL_ADD);
   EXPECT_EQ(flag_.values()[0], 1);
 }

@@ -88,6 +88,7 @@ SCENARIO(second_init_differs) {
 
 void exit_globally_with(int status) {
   shmem_init();
+  static const Symmetric<int> freed_by_a_destructor(1);
   std::printf("unflushed by PE %d;", shmem_my_pe());
   shmem_barrier_all();
   if (shmem_my_pe() == 1) shmem_global_exit(status);

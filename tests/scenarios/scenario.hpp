@@ -3,19 +3,10 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <map>
-#include <string>
 
 namespace symheap::test {
 
-inline std::map<std::string, void (*)()>& scenarios() {
-  static std::map<std::string, void (*)()> all;
-  return all;
-}
-
-inline bool add_scenario(const char* name, void (*program)()) noexcept {
-  return scenarios().emplace(name, program).second;
-}
+bool add_scenario(const char* name, void (*program)()) noexcept;
 
 inline void require(bool holds, const char* what) {
   if (holds) return;

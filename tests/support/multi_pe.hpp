@@ -11,7 +11,7 @@ inline int run_tests_as(int rank) {
   struct FailurePrinter : testing::EmptyTestEventListener {
     explicit FailurePrinter(int pe) : pe(pe) {}
     void OnTestPartResult(const testing::TestPartResult& result) override {
-      if (result.failed()) std::cerr << "PE " << pe << ": " << result << std::endl;
+      if (result.failed()) std::cerr << "PE " << pe << ": " << result << '\n';
     }
     int pe;
   };

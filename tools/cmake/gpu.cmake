@@ -32,12 +32,11 @@ if(SYMHEAP_BACKEND STREQUAL cuda)
   set(SYMHEAP_GPU_LANGUAGE CUDA)
   target_link_libraries(symheap_gpu_runtime INTERFACE CUDA::cudart_static)
 elseif(SYMHEAP_BACKEND STREQUAL hip)
-  # Debian keeps HIP in multiarch folders, where CMake does not look for it.
   set(debian_hip /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/cmake/hip-lang/hip-lang-config.cmake)
   if(EXISTS ${debian_hip} AND NOT EXISTS /opt/rocm AND CMAKE_VERSION VERSION_LESS 3.28)
     set(CMAKE_HIP_COMPILER_ROCM_ROOT ${PROJECT_BINARY_DIR}/debian-hip)
-    file(CONFIGURE OUTPUT ${CMAKE_HIP_COMPILER_ROCM_ROOT}/lib/cmake/hip-lang/hip-lang-config.cmake
-         CONTENT "include(${debian_hip})\n")
+    configure_file(${CMAKE_CURRENT_LIST_DIR}/debian-hip-lang.cmake
+                   ${CMAKE_HIP_COMPILER_ROCM_ROOT}/lib/cmake/hip-lang/hip-lang-config.cmake COPYONLY)
     find_program(CMAKE_HIP_COMPILER clang++-15 REQUIRED)
     set(CMAKE_HIP_FLAGS_INIT
         "--rocm-path=/usr --hip-device-lib-path=/usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/amdgcn/bitcode")

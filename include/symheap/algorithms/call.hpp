@@ -14,6 +14,7 @@
 //   acquire()                           later accesses follow earlier loads
 //   quiet()                             a release that also holds back later loads
 //   wait(predicate)                     the polling loop; it orders nothing
+//   polled()                            a test has failed, and will probably be repeated
 //   fail(fault)                         does not return
 #pragma once
 

@@ -46,7 +46,10 @@ SYMHEAP_INLINE int test(const C& call, const T* ivar, int cmp, T target) {
   const auto word = call.own_word("ivar", ivar);
   check_comparison(call, cmp);
   return call.once([&] {
-    if (!satisfies(peek<T>(call, word), cmp, target)) return 0;
+    if (!satisfies(peek<T>(call, word), cmp, target)) {
+      call.fabric.polled();
+      return 0;
+    }
     call.fabric.acquire();
     return 1;
   });
@@ -56,6 +59,7 @@ template <class C>
 SYMHEAP_INLINE std::uint64_t signal_fetch(const C& call, const std::uint64_t* sig_addr) {
   const auto word = call.own_word("sig_addr", sig_addr);
   return call.once([&] {
+    call.fabric.polled();
     const auto seen = peek<std::uint64_t>(call, word);
     call.fabric.acquire();
     return seen;

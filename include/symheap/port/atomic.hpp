@@ -144,6 +144,15 @@ SYMHEAP_INLINE void full_fence() {
 #endif
 }
 
+// True for about half a microsecond in every 130, for loops that have nowhere to keep a count.
+SYMHEAP_INLINE bool now_and_then() {
+#if defined(SYMHEAP_GPU_PASS)
+  return (clock64() & 0x3fc00) == 0;
+#else
+  return false;
+#endif
+}
+
 // Steps aside in a polling loop: for about a microsecond on a GPU, a few nanoseconds on a CPU.
 SYMHEAP_INLINE void pause() {
 #if defined(SYMHEAP_NVIDIA_PASS)

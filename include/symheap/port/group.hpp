@@ -21,8 +21,9 @@ struct Thread {
   SYMHEAP_INLINE static constexpr unsigned rank() { return 0; }
   SYMHEAP_INLINE static constexpr unsigned lane() { return 0; }
   SYMHEAP_INLINE static constexpr unsigned size() { return 1; }
-  SYMHEAP_INLINE static void sync() {}
-  SYMHEAP_INLINE static void sync_for_release() {}
+  // Copies access users' elements as other types, so the compiler must not reorder across a call.
+  SYMHEAP_INLINE static void sync() { asm volatile("" ::: "memory"); }
+  SYMHEAP_INLINE static void sync_for_release() { sync(); }
   SYMHEAP_INLINE static std::uint64_t broadcast(std::uint64_t bits) { return bits; }
   SYMHEAP_INLINE static std::uint32_t word_of_lane(std::uint32_t word, unsigned /*lane*/) {
     return word;
@@ -35,8 +36,8 @@ struct Thread {
 struct Lanes {
 #if defined(SYMHEAP_AMD_GFX9)
   static constexpr unsigned kLanes = 64;
-#elif defined(SYMHEAP_AMD_PASS) && defined(__AMDGCN_WAVEFRONT_SIZE)
-  static constexpr unsigned kLanes = __AMDGCN_WAVEFRONT_SIZE;
+#elif defined(SYMHEAP_AMD_PASS) && __AMDGCN_WAVEFRONT_SIZE == 64
+#error "on gfx10 and later, shuffles cover only 32 lanes: drop -mwavefrontsize64"
 #else
   static constexpr unsigned kLanes = 32;
 #endif

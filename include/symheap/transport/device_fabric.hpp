@@ -99,6 +99,11 @@ struct DeviceFabric {
   SYMHEAP_DEVICE_INLINE static void acquire() { acquire_fence(); }
   SYMHEAP_DEVICE_INLINE static void quiet() { full_fence(); }
 
+  // The caller may be polling in a loop of its own, on a GPU too full for a kernel of ours.
+  SYMHEAP_DEVICE_INLINE void polled() const {
+    if (SYMHEAP_UNLIKELY(now_and_then())) idle_in_wait(state.control, state.window);
+  }
+
   // The one polling loop of kernels. Short waits only poll; long ones back off and serve the host.
   template <class Done>
   SYMHEAP_DEVICE_INLINE void wait(const Done& done) const {

@@ -59,6 +59,7 @@ SYMHEAP_DEVICE_INLINE void serve_mailbox(DeviceControl& control, Mailbox& box) {
   const std::uint64_t posted = load_relaxed(&box.posted);
   acquire_fence();  // Pairs with the host's store of `posted`, and with the last server's unlock.
   if (posted > load_relaxed(&control.mailbox_served)) {
+    release_fence();  // Passes on the host's release: its puts come before its atomic.
     const std::uint64_t result =
         box.bytes == 4 ? apply_atomic(box.op, static_cast<std::uint32_t*>(box.address),
                                       static_cast<std::uint32_t>(box.operand),
@@ -69,6 +70,8 @@ SYMHEAP_DEVICE_INLINE void serve_mailbox(DeviceControl& control, Mailbox& box) {
     store_relaxed(&control.mailbox_served, posted);
     release_fence();  // Orders all three before the answer and before the unlock.
     store_relaxed(&box.served, posted);
+  } else {
+    release_fence();  // Hands what this thread acquired to the next server.
   }
   store_relaxed(&control.mailbox_locked, 0);
 }
