@@ -4,6 +4,11 @@ find_package(PNG REQUIRED)
 add_executable(ring-host ring.c)
 target_link_libraries(ring-host PRIVATE symheap::symheap)
 
+add_executable(histogram-c histogram.c)
+target_link_libraries(histogram-c PRIVATE symheap::symheap)
+add_executable(histogram histogram.cpp)
+target_link_libraries(histogram PRIVATE symheap::symheap)
+
 add_library(heat_driver OBJECT heat/main.cpp heat/picture.cpp)
 target_link_libraries(heat_driver PUBLIC symheap::symheap CLI11::CLI11 PNG::PNG)
 add_executable(heat-host heat/host.cpp)

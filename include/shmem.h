@@ -15,4 +15,13 @@
 #endif
 #include <symheap/api/shmem_generic.h>
 
+/* shmem_sync names both a team's sync and the deprecated sync of an active set. */
+#if defined(__cplusplus)
+extern "C++" SYMHEAP_GENERIC int shmem_sync(shmem_team_t team) { return shmem_team_sync(team); }
+#elif defined(SYMHEAP_FIRST)
+#define shmem_sync(...)                                                                     \
+  _Generic(SYMHEAP_FIRST(__VA_ARGS__), shmem_team_t: shmem_team_sync, default: shmem_sync)( \
+      __VA_ARGS__)
+#endif
+
 #endif

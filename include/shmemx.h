@@ -1,6 +1,6 @@
 /* symheap's extensions to OpenSHMEM. In code compiled for a GPU it also declares
  * shmemx_<call>_wave and shmemx_<call>_block, which every thread of the wave or block calls with
- * the same arguments. */
+ * the same arguments. shmemx_<call>_on_stream takes a hipStream_t or a cudaStream_t last. */
 #ifndef SYMHEAP_SHMEMX_H
 #define SYMHEAP_SHMEMX_H
 
@@ -36,6 +36,7 @@ typedef struct {
 } shmemx_heap_stats_t;
 
 #if defined(__CUDACC__) || defined(__HIP__)
+#include <symheap/api/launch.hpp>
 #include <symheap/api/shmemx_gpu.hpp>
 #else
 #include <symheap/api/shmemx_host.h>

@@ -9,7 +9,8 @@ execute_process(COMMAND ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/tools/gen
 configure_file(../include/symheap/base/version.h.in ${generated}/include/symheap/base/version.h)
 file(GLOB forwards ${generated}/src/*.cpp)
 # The specification names arguments, such as hints, that nothing here needs.
-set_source_files_properties(${forwards} PROPERTIES COMPILE_OPTIONS -Wno-unused-parameter)
+set_source_files_properties(${forwards} PROPERTIES COMPILE_OPTIONS
+                            "-Wno-unused-parameter;$<$<CXX_COMPILER_ID:GNU>:-Wno-missing-attributes>")
 
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
@@ -30,6 +31,7 @@ add_library(symheap_core OBJECT
   transport/descriptor_socket.cpp
   transport/fault_message.cpp
   transport/gpu_access.cpp
+  transport/host_fabric.cpp
   transport/mapped_region.cpp)
 target_include_directories(symheap_core PUBLIC . ../include ${generated}/include)
 target_link_libraries(symheap_core PUBLIC fmt::fmt-header-only MPI::MPI_CXX Threads::Threads
@@ -48,8 +50,12 @@ endif()
 
 add_library(symheap SHARED
   ${forwards}
+  api/collectives.cpp
   api/memory.cpp
   api/setup.cpp
+  api/stream.cpp
+  api/teams.cpp
+  memory/globals.cpp
   runtime/gpu_binding.cpp
   runtime/heap.cpp
   runtime/host_team.cpp
@@ -57,7 +63,9 @@ add_library(symheap SHARED
   runtime/job_plan.cpp
   runtime/job_watch.cpp
   runtime/modules.cpp
-  runtime/process.cpp)
+  runtime/process.cpp
+  runtime/teams.cpp
+  transport/host_combine.cpp)
 add_library(symheap::symheap ALIAS symheap)
 target_include_directories(symheap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<BUILD_INTERFACE:${generated}/include>)

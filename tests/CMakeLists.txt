@@ -40,14 +40,14 @@ function(symheap_python_test name directory target)
                        SKIP_REGULAR_EXPRESSION "Ran 1 test in [^\n]*\n\nOK \\(skipped=1\\)")
 endfunction()
 
-add_executable(unit_tests unit/copy_test.cpp unit/gpu_sharing_test.cpp unit/settings_test.cpp
-               unit/strategy_test.cpp)
+add_executable(unit_tests unit/copy_test.cpp unit/gpu_sharing_test.cpp unit/numbers_test.cpp
+               unit/settings_test.cpp unit/strategy_test.cpp)
 target_link_libraries(unit_tests PRIVATE symheap_core GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE SYMHEAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 symheap_test(unit unit_tests)
 symheap_python_test(layers unit test_layers)
 
-add_executable(algorithm_tests algorithms/ordering_test.cpp)
+add_executable(algorithm_tests algorithms/collective_test.cpp algorithms/ordering_test.cpp)
 target_include_directories(algorithm_tests PRIVATE ../include ${SYMHEAP_GENERATED}/include)
 target_link_libraries(algorithm_tests PRIVATE GTest::gtest_main)
 if(NOT SYMHEAP_SANITIZE)
@@ -61,14 +61,17 @@ add_executable(source_tests memory/source_test.cpp)
 target_link_libraries(source_tests PRIVATE symheap_core GTest::gmock)
 symheap_job_test(sources PES 1 2 3 4 COMMAND $<TARGET_FILE:source_tests>)
 
+set(SYMHEAP_WALK_EVERY 17 CACHE STRING "The API walk takes one in so many of the names in kernels")
 set(walk ${CMAKE_CURRENT_BINARY_DIR}/walk)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS walk/generate_walk.py)
 execute_process(COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/walk/generate_walk.py
-                        ${walk} COMMAND_ERROR_IS_FATAL ANY)
-add_library(test_support OBJECT support/shmem_main.cpp walk/rma_checks.cpp walk/walk_test.cpp)
-target_link_libraries(test_support PUBLIC symheap::symheap GTest::gtest)
+                        ${walk} ${SYMHEAP_WALK_EVERY} COMMAND_ERROR_IS_FATAL ANY)
+add_library(test_support OBJECT support/shmem_main.cpp walk/collective_checks.cpp
+            walk/rma_checks.cpp walk/walk_test.cpp)
+target_link_libraries(test_support PUBLIC symheap::symheap GTest::gmock)
 
-add_executable(host_tests host/heap_test.cpp host/rma_test.cpp ${walk}/host.cpp)
+add_executable(host_tests host/collective_test.cpp host/generics.c host/globals_test.cpp
+               host/heap_test.cpp host/rma_test.cpp host/team_test.cpp ${walk}/host.cpp)
 target_link_libraries(host_tests PRIVATE test_support)
 symheap_job_test(host_calls PES 1 2 3 4 COMMAND $<TARGET_FILE:host_tests>)
 
@@ -89,6 +92,8 @@ endif()
 
 if(SYMHEAP_PROGRAMS)
   symheap_job_test(ring PES 3 COMMAND $<TARGET_FILE:ring-host>)
+  symheap_job_test(histogram PES 3 COMMAND $<TARGET_FILE:histogram>)
+  symheap_job_test(histogram_c PES 3 COMMAND $<TARGET_FILE:histogram-c>)
   symheap_job_test(heat PES 1 4 COMMAND $<TARGET_FILE:heat-host> --size 301 --steps 200)
   symheap_job_test(bench PES 2 COMMAND $<TARGET_FILE:symheap-bench> --quick --memory host)
 endif()

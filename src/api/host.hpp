@@ -4,7 +4,8 @@
 #include <shmemx.h>
 
 #include <cstddef>
-#include <symheap/algorithms/rma.hpp>
+#include <symheap/algorithms/atomics.hpp>
+#include <symheap/algorithms/collective.hpp>
 #include <symheap/algorithms/wait.hpp>
 
 #include "runtime/process.hpp"
@@ -12,6 +13,7 @@
 namespace symheap::core {
 
 void init();
+void start_pes_once();
 int init_thread(int requested, int* provided);
 int init_attr(unsigned mask, const shmemx_init_attr_t* attr);
 void query_thread(int* provided);
@@ -30,6 +32,32 @@ void* allocate_zeroed(const char* routine, std::size_t count, std::size_t size);
 void* reallocate(const char* routine, void* ptr, std::size_t size);
 void release(void* ptr);
 void get_heap_stats(shmemx_heap_stats_t* stats);
+
+int split_strided(shmem_team_t parent, const PeSet& triplet, const shmem_team_config_t* config,
+                  long mask, shmem_team_t* new_team);
+int split_2d(shmem_team_t parent, int xrange, const shmem_team_config_t* xconfig, long xmask,
+             shmem_team_t* xteam, const shmem_team_config_t* yconfig, long ymask,
+             shmem_team_t* yteam);
+void destroy_team(shmem_team_t team);
+int team_config(shmem_team_t team, long mask, shmem_team_config_t* config);
+int team_sync(const HostCall& call, shmem_team_t team);
+int collective(const HostCall& call, shmem_team_t team, const Collective& c,
+               Arithmetic arithmetic = {});
+
+// The PEs of a deprecated collective.
+struct ActiveSet {
+  int start;
+  int log_stride;
+  int size;
+  long* sync;
+};
+
+void team_sync(const HostCall& call, const ActiveSet& set);
+void collective(const HostCall& call, const ActiveSet& set, Collective c,
+                Arithmetic arithmetic = {});
+
+// Throws Error if it is negative.
+std::size_t element_count(int nreduce);
 
 // For an argument through which a routine returns something. Throws Error if it is null.
 void require_pointer(const char* argument, const void* pointer);

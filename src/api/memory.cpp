@@ -14,14 +14,16 @@ namespace {
 void* allocate_block(const char* routine, std::size_t alignment, std::size_t size, bool zeroed) {
   Job& job = running_job();
   if (size == 0) return nullptr;
+  job.refuse_capture();
   if (!std::has_single_bit(alignment)) {
     throw Error(fmt::format("alignment = {} is not a power of two", alignment));
   }
-  return job.heap_for({.kind = Collective::kAllocate, .size = size, .alignment = alignment})
+  return job.heap_for({.kind = Meeting::kAllocate, .size = size, .alignment = alignment})
       .allocate(routine, size, alignment, zeroed);
 }
 
 Heap& heap_holding(const void* ptr) {
+  running_job().refuse_capture();
   Heap* heap = running_job().heap();
   if (heap == nullptr) throw Error(fmt::format("ptr = {} is not in the symmetric heap", ptr));
   return *heap;

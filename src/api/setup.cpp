@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <symheap/api/typed.hpp>
 
 #include "api/host.hpp"
 #include "base/error.hpp"
@@ -14,8 +15,19 @@ void require_pointer(const char* argument, const void* pointer) {
   if (pointer == nullptr) throw Error(fmt::format("{} is null", argument));
 }
 
+void fail_above_limit(const char* routine, const char* argument, std::size_t value,
+                      std::size_t limit) try {
+  throw_fault({FaultKind::kCount, argument, static_cast<std::int64_t>(value), limit}, host_view);
+} catch (...) {
+  end_job_with_current_exception(routine);
+}
+
 void init() {
   if (!start_job("shmem_init", {})) std::exit(EXIT_FAILURE);
+}
+
+void start_pes_once() {
+  if (!job_is_running()) init();
 }
 
 int init_thread(int requested, int* provided) {

@@ -27,6 +27,14 @@ struct GpuIdentity {
 // holds up whatever is queued behind it.
 enum class Queue : std::uint8_t { kCopies, kKernels, kMailbox };
 
+// `count` runs of `bytes` each, with their distances at both ends.
+struct Rows {
+  std::size_t bytes;
+  std::size_t count = 1;
+  std::size_t to = 0;
+  std::size_t from = 0;
+};
+
 struct Launch {
   const void* kernel;
   unsigned blocks;
@@ -50,15 +58,21 @@ class Gpu {
   virtual std::unique_ptr<Source> make_source(bool growing, const RegionShape& shape) = 0;
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
 
-  // Queues a copy on Queue::kCopies. Between two GPU buffers it needs a free multiprocessor.
-  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  // Between two GPU buffers, a copy needs a free multiprocessor.
+  virtual void copy(void* stream, void* to, const void* from, const Rows& rows) = 0;
+
+  [[nodiscard]] virtual void* stream(Queue queue) const = 0;
 
   // Calls `action` with this GPU current and the stream of Queue::kCopies, and waits for it.
   virtual void with_stream(const std::function<void(void*)>& action) = 0;
 
+  // Whether this thread is capturing a graph, in a mode other than relaxed. If so, the capture
+  // fails.
+  virtual bool interrupts_capture() = 0;
+
   // Loading on first use could block behind a kernel that waits for this one.
   virtual void load(const void* kernel) = 0;
-  virtual void launch(Queue queue, const Launch& launch) = 0;
+  virtual void launch(void* stream, const Launch& launch) = 0;
 
   virtual bool idle(Queue queue) = 0;
   virtual void wait(Queue queue) = 0;

@@ -1,6 +1,7 @@
 // The Gpu interface on the HIP runtime.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "base/error.hpp"
@@ -15,6 +16,20 @@ int count_gpus() {
   if (count == 0) throw Error("no GPU was found");
   return count;
 }
+
+// Our streams are never part of a capture, so waiting for them need not spoil another thread's.
+class CaptureMode {
+ public:
+  explicit CaptureMode(hipStreamCaptureMode mode) : mode_(mode) { exchange(); }
+  CaptureMode(const CaptureMode&) = delete;
+  CaptureMode& operator=(const CaptureMode&) = delete;
+  ~CaptureMode() { exchange(); }
+
+ private:
+  void exchange() { ignore_gpu(hipThreadExchangeStreamCaptureMode(&mode_)); }
+
+  hipStreamCaptureMode mode_;
+};
 
 class HipGpu final : public Gpu {
  public:
@@ -38,6 +53,12 @@ class HipGpu final : public Gpu {
         ignore_gpu(hipStreamDestroy(stream));
       });
     }
+    check_gpu(hipEventCreate(&probe_), "creating an event");
+    probe_owner_ = Undo([ordinal, event = probe_] {
+      const GpuScope scope(ordinal);
+      ignore_gpu(hipEventDestroy(event));
+    });
+    check_gpu(hipEventRecord(probe_, streams_[0]), "recording an event");
   }
 
   [[nodiscard]] int ordinal() const override { return ordinal_; }
@@ -82,10 +103,34 @@ class HipGpu final : public Gpu {
             }};
   }
 
-  void copy(void* to, const void* from, std::size_t bytes) override {
+  void copy(void* stream, void* to, const void* from, const Rows& rows) override {
+    constexpr std::size_t kLargestPitch = (std::size_t{1} << 31) - 1;
+    constexpr const char* kAction = "copying to or from the GPU";
     const GpuScope scope(ordinal_);
-    check_gpu(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream(Queue::kCopies)),
-              "copying to or from the GPU");
+    auto* const queue = static_cast<hipStream_t>(stream);
+    if (rows.count > 1 && std::max(rows.to, rows.from) <= kLargestPitch) {
+      check_gpu(hipMemcpy2DAsync(to, rows.to, from, rows.from, rows.bytes, rows.count,
+                                 hipMemcpyDefault, queue),
+                kAction);
+      return;
+    }
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      check_gpu(hipMemcpyAsync(static_cast<char*>(to) + i * rows.to,
+                               static_cast<const char*>(from) + i * rows.from, rows.bytes,
+                               hipMemcpyDefault, queue),
+                kAction);
+    }
+  }
+
+  [[nodiscard]] void* stream(Queue queue) const override { return own_stream(queue); }
+
+  // A query is forbidden during capture, and the mode limits that to this thread's own captures.
+  bool interrupts_capture() override {
+    const GpuScope scope(ordinal_);
+    const CaptureMode mode(hipStreamCaptureModeThreadLocal);
+    const hipError_t result = hipEventQuery(probe_);
+    ignore_gpu(result);
+    return result == hipErrorStreamCaptureUnsupported;
   }
 
   void with_stream(const std::function<void(void*)>& action) override {
@@ -101,17 +146,18 @@ class HipGpu final : public Gpu {
               "loading the library's kernels (was it built for this GPU's architecture?)");
   }
 
-  void launch(Queue queue, const Launch& launch) override {
+  void launch(void* stream, const Launch& launch) override {
     const GpuScope scope(ordinal_);
     void* argument = const_cast<void*>(launch.argument);
     check_gpu(hipLaunchKernel(launch.kernel, dim3(launch.blocks), dim3(launch.threads), &argument,
-                              0, stream(queue)),
+                              0, static_cast<hipStream_t>(stream)),
               "launching a kernel");
   }
 
   bool idle(Queue queue) override {
     const GpuScope scope(ordinal_);
-    const hipError_t result = hipStreamQuery(stream(queue));
+    const CaptureMode mode(hipStreamCaptureModeRelaxed);
+    const hipError_t result = hipStreamQuery(own_stream(queue));
     if (result != hipErrorNotReady) check_gpu(result, kEarlierFailure);
     ignore_gpu(result);
     return result == hipSuccess;
@@ -119,7 +165,8 @@ class HipGpu final : public Gpu {
 
   void wait(Queue queue) override {
     const GpuScope scope(ordinal_);
-    check_gpu(hipStreamSynchronize(stream(queue)), kEarlierFailure);
+    const CaptureMode mode(hipStreamCaptureModeRelaxed);
+    check_gpu(hipStreamSynchronize(own_stream(queue)), kEarlierFailure);
   }
 
   void wait_for_all_streams() override {
@@ -130,7 +177,7 @@ class HipGpu final : public Gpu {
  private:
   static constexpr const char* kEarlierFailure = "a kernel or a copy on the GPU has failed";
 
-  [[nodiscard]] hipStream_t stream(Queue queue) const {
+  [[nodiscard]] hipStream_t own_stream(Queue queue) const {
     return streams_[static_cast<std::size_t>(queue)];
   }
 
@@ -138,6 +185,8 @@ class HipGpu final : public Gpu {
   GpuIdentity identity_;
   std::array<hipStream_t, 3> streams_{};
   std::array<Undo, 3> owners_;
+  hipEvent_t probe_ = nullptr;
+  Undo probe_owner_;
 };
 
 }  // namespace

@@ -77,7 +77,23 @@ void GpuBinding::publish(std::size_t heap_bytes) {
   state_.heap_bytes = heap_bytes;
   access_->store(reinterpret_cast<char*>(&state_.control->heap_bytes), heap_bytes,
                  sizeof heap_bytes);
+  if (!upload(*gpu_, state_, {&access_->kernels().upload, 1}).empty())
+    throw Error("cannot pass the heap's address to the library's kernels");
   publish_state(*gpu_, state_);
+}
+
+void GpuBinding::publish_team(int slot, const TeamEntry& entry) {
+  const PeSet& pes = entry.team.pes;
+  if (entry.handle != 0) {
+    const Team team = state_.control->team_at(slot, pes, entry.team.rank);
+    access_->zero(team.control, sizeof(DeviceTeamControl));
+    access_->zero(team.packets, 2 * sizeof(WordPair) * team.packets_per_turn);
+  }
+  const auto narrow = [](int value) { return static_cast<std::int8_t>(value); };
+  const PackedTeam packed{entry.handle, narrow(pes.start), narrow(pes.stride), narrow(pes.size),
+                          narrow(entry.team.rank)};
+  access_->store(reinterpret_cast<char*>(&state_.control->teams[slot]),
+                 bit_cast<std::uint64_t>(packed), sizeof packed);
 }
 
 void GpuBinding::withdraw() { publish_state(*gpu_, DeviceState{}); }
@@ -88,7 +104,7 @@ std::optional<std::string> GpuBinding::kernel_fault(const HostView& view) const 
   Fault fault = record.fault;
   fault.argument = record.argument;
   return fmt::format("PE {}: {}, in block {}, thread {} of a kernel: {}", view.my_pe,
-                     record.routine, record.block, record.thread, describe(fault, view));
+                     record.routine, record.block, record.thread, describe(fault, heap_only(view)));
 }
 
 void GpuBinding::release_failed_kernel() const { store_relaxed(&state_.window->fault.printed, 1); }

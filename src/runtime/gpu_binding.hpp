@@ -34,6 +34,9 @@ class GpuBinding {
   // Lets kernels, running ones included, address that much of the heap.
   void publish(std::size_t heap_bytes);
 
+  // Gives a new team fresh counters and shows it to kernels, or hides one that has been destroyed.
+  void publish_team(int slot, const TeamEntry& entry);
+
   // Takes the state away from kernels, which then stop with a message.
   void withdraw();
 

@@ -33,7 +33,7 @@ Heap::Heap(HostTeam& team, MappedRegion& region, Options options)
 }
 
 void* Heap::allocate(const char* routine, std::size_t size, std::size_t alignment, bool zeroed) {
-  Signature signature{.kind = Collective::kAllocate, .size = size, .alignment = alignment};
+  Signature signature{.kind = Meeting::kAllocate, .size = size, .alignment = alignment};
   std::optional<std::size_t> offset;
   if (alignment <= region_.alignment()) offset = strategy_->allocate(size, alignment);
   if (!offset) {
@@ -59,7 +59,7 @@ void* Heap::allocate(const char* routine, std::size_t size, std::size_t alignmen
 void* Heap::reallocate(const char* routine, void* block, std::size_t size) {
   const std::size_t old_offset = offset_of(block);
   const Strategy::Block old = strategy_->find(old_offset).value_or(Strategy::Block{});
-  const Signature signature{.kind = Collective::kReallocate, .size = size, .offset = old_offset};
+  const Signature signature{.kind = Meeting::kReallocate, .size = size, .offset = old_offset};
   team_.barrier(signature);  // Puts into the block complete before it is copied.
 
   const bool is_last = old_offset + old.size == strategy_->frontier();
@@ -76,7 +76,11 @@ void* Heap::reallocate(const char* routine, void* block, std::size_t size) {
   peak_ = std::max(peak_, strategy_->used());
   char* moved = region_.base() + *offset;
   if (moved != block) {
-    HostFabric::put({}, {moved, options_.gpu}, block, old.size);
+    if (options_.gpu != nullptr) {
+      options_.gpu->copy(moved, block, {old.size, 1, 0, 0}, true);
+    } else {
+      std::memcpy(moved, block, old.size);
+    }
     strategy_->release(old_offset);
   }
   team_.barrier(signature);
@@ -85,7 +89,7 @@ void* Heap::reallocate(const char* routine, void* block, std::size_t size) {
 
 void Heap::release(void* block) {
   const std::size_t offset = offset_of(block);
-  team_.barrier({.kind = Collective::kFree, .offset = offset});
+  team_.barrier({.kind = Meeting::kFree, .offset = offset});
   strategy_->release(offset);
 }
 

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "memory/globals.hpp"
 #include "runtime/gpu_sharing.hpp"
 #include "runtime/heap_capacity.hpp"
 #include "runtime/modules.hpp"
@@ -19,7 +21,7 @@ constexpr std::size_t kGpuGranule = 512;
 
 constexpr int kEagerPolls = 1000;
 
-std::size_t control_bytes(int n_pes) { return sizeof(JobStatus) + HostTeam::control_bytes(n_pes); }
+std::size_t control_bytes(int n_pes) { return sizeof(JobStatus) + Teams::control_bytes(n_pes); }
 
 void say_once(const std::string& notice) {
   static auto* const said = new std::set<std::string>;
@@ -34,15 +36,17 @@ Job::Job(HostView& view, Exchange& bootstrap, const InitRequest& request)
       plan_(plan_job(bootstrap, request)),
       named_gpu_(request.device),
       control_(bootstrap, make_host_source, 0, control_bytes(bootstrap.size()),
-               control_bytes(bootstrap.size())) {
+               control_bytes(bootstrap.size())),
+      teams_(view, control_.base() + sizeof(JobStatus), bootstrap.rank(), bootstrap.size()) {
   view_.my_pe = bootstrap.rank();
   view_.n_pes = bootstrap.size();
   view_.control_to_peer = control_.to_peer().data();
   view_.heap.to_peer = view_.control_to_peer;  // Until there is a heap, for empty transfers.
   view_.eager_polls = plan_.crowded ? 0 : kEagerPolls;
   auto* status = reinterpret_cast<JobStatus*>(control_.base());
-  world_ = std::make_unique<HostTeam>(view_, Team{{0, 1, view_.n_pes}, view_.my_pe, status + 1});
   world_->together([&] { watch_ = std::make_unique<JobWatch>(status, control_.to_peer()); });
+
+  map_globals();
 
   if (plan_.memory == MemoryKind::kHost) {
     const auto capacity = heap_capacity(plan_.settings, true, plan_.host_memory_per_pe);
@@ -60,17 +64,25 @@ void Job::finish() {
   // Other PEs' kernels may be waiting for puts that this host has queued.
   HostFabric{view_}.settle();
   if (binding_) binding_->gpu().wait_for_all_streams();
-  world_->barrier({.kind = Collective::kFinalize});
+  world_->barrier({.kind = Meeting::kFinalize});
   unbind();
 }
 
 void Job::barrier() {
-  const Signature signature{.kind = Collective::kBarrier};
+  const Signature signature{.kind = Meeting::kBarrier};
   Modules::instance().serve_latecomers();
   if (allocated_) {
     world_->barrier(signature);
   } else {
     meet_and_follow_gpu(signature);
+  }
+}
+
+void Job::refuse_capture() const {
+  if (binding_ && binding_->gpu().interrupts_capture()) {
+    throw Error(
+        "the heap cannot change while a graph is being captured, since a replay would not repeat "
+        "that. Allocate before the capture, and free after it");
   }
 }
 
@@ -108,12 +120,22 @@ void Job::meet_and_follow_gpu(const Signature& signature) {
   bind(wanted);
 }
 
+// PEs that run different executables have no variables in common.
+void Job::map_globals() {
+  const Globals mine = share_globals();
+  if (std::ranges::count(world_->gather(mine.bytes), mine.bytes) != view_.n_pes || mine.bytes == 0)
+    return;
+  globals_ = std::make_unique<MappedRegion>(*world_, make_globals_source, 0, mine.bytes, 0);
+  view_.globals = {mine.base, mine.bytes, globals_->to_peer().data(), nullptr};
+}
+
 void Job::bind(int ordinal) {
   binding_ = std::make_unique<GpuBinding>(*world_, ordinal, plan_.settings);
   world_->together([&] {
     create_heap(binding_->region(), binding_->capacity());
     view_.pes_without_atomics = binding_->pes_without_atomics();
     binding_->publish(view_.heap.bytes);
+    teams_.show_to(binding_.get());
   });
   watch_->poll_with([this] { end_if_kernel_failed(); });
 }
@@ -121,6 +143,7 @@ void Job::bind(int ordinal) {
 void Job::unbind() {
   if (!binding_) return;
   watch_->poll_with(nullptr);
+  teams_.show_to(nullptr);
   view_.heap = {.to_peer = view_.control_to_peer};
   heap_.reset();
   binding_->withdraw();

@@ -10,6 +10,7 @@
 #include "runtime/host_team.hpp"
 #include "runtime/job_plan.hpp"
 #include "runtime/job_watch.hpp"
+#include "runtime/teams.hpp"
 
 namespace symheap::core {
 
@@ -26,12 +27,16 @@ class Job {
 
   void barrier();
 
+  // Throws Error if this thread is capturing a graph.
+  void refuse_capture() const;
+
   // The heap, for an allocation with this signature. The first one fixes the choice of GPU.
   Heap& heap_for(const Signature& signature);
 
   // Null until a GPU heap is bound.
   [[nodiscard]] Heap* heap() const { return heap_.get(); }
 
+  [[nodiscard]] Teams& teams() { return teams_; }
   [[nodiscard]] JobWatch& watch() const { return *watch_; }
 
   // Throws Error if a second init asks for something else than this job has.
@@ -39,6 +44,7 @@ class Job {
 
  private:
   void meet_and_follow_gpu(const Signature& signature);
+  void map_globals();
   void bind(int ordinal);
   void unbind();
   void create_heap(MappedRegion& region, const Chosen<std::size_t>& capacity);
@@ -50,7 +56,9 @@ class Job {
   std::optional<int> named_gpu_;
   std::thread::id starter_ = std::this_thread::get_id();
   MappedRegion control_;
-  std::unique_ptr<HostTeam> world_;
+  Teams teams_;
+  HostTeam* world_ = &teams_.world();
+  std::unique_ptr<MappedRegion> globals_;
   std::unique_ptr<MappedRegion> host_region_;
   std::unique_ptr<GpuBinding> binding_;
   std::unique_ptr<Heap> heap_;

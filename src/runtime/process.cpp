@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/log.hpp"
+#include "memory/globals.hpp"
 #include "runtime/job.hpp"
 #include "runtime/modules.hpp"
 
@@ -76,6 +77,7 @@ bool start_job(const char* routine, const InitRequest& request) {
     ++self.inits;
     return true;
   }
+  share_globals();  // Before MPI starts threads.
   auto bootstrap = start_mpi(request.communicator, request.thread_multiple);
   try {
     self.job = std::make_unique<Job>(host_view, *bootstrap, request);

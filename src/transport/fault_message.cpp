@@ -7,13 +7,18 @@
 namespace symheap::core {
 namespace {
 
-std::string describe_range(const Fault& fault, const Segment& heap) {
+std::string describe_range(const Fault& fault, const HostView& view) {
   const auto address = static_cast<std::uintptr_t>(fault.value);
-  const std::uintptr_t first = address_of(heap.base);
-  const std::uintptr_t end = first + load_relaxed(&heap.bytes);
+  const bool is_global = view.globals.holds(Word{"", reinterpret_cast<void*>(address), 1});
+  const Segment& segment = is_global ? view.globals : view.heap;
+  const std::uintptr_t first = address_of(segment.base);
+  const std::uintptr_t end = first + load_relaxed(&segment.bytes);
   if (address < first || address >= end) {
-    return fmt::format("{} = {:#x} is not in symmetric memory; the heap is {:#x} to {:#x}",
-                       fault.argument, address, first, end);
+    return fmt::format("{} = {:#x} is not in symmetric memory; the heap is {:#x} to {:#x}{}",
+                       fault.argument, address, first, end,
+                       view.globals.bytes == 0
+                           ? ""
+                           : ", and the executable's writable global variables are symmetric too");
   }
   const bool negative = static_cast<std::int64_t>(fault.count) < 0;
   return fmt::format(
@@ -31,17 +36,28 @@ std::string describe(const Fault& fault, const HostView& view) {
     case FaultKind::kPe:
       return fmt::format("{} = {} is outside the valid range 0 to {}", fault.argument, fault.value,
                          fault.count - 1);
-    case FaultKind::kOutsideSegment: return describe_range(fault, view.heap);
+    case FaultKind::kOutsideSegment: return describe_range(fault, view);
     case FaultKind::kMisaligned:
       return fmt::format("{} = {:#x} is not aligned to {} bytes", fault.argument, fault.value,
                          fault.element);
-    case FaultKind::kNullBuffer:
-      return fmt::format("{} is null, with nelems = {}", fault.argument, fault.count);
+    case FaultKind::kNullBuffer: return fmt::format("{} is null", fault.argument);
     case FaultKind::kComparison:
       return fmt::format("{} = {} is none of SHMEM_CMP_EQ, NE, GT, GE, LT and LE", fault.argument,
                          fault.value);
     case FaultKind::kSignalOperation:
       return fmt::format("{} = {} is neither SHMEM_SIGNAL_SET nor SHMEM_SIGNAL_ADD", fault.argument,
+                         fault.value);
+    case FaultKind::kHandle:
+      return fmt::format("{} = {:#x} is invalid, or its team has been destroyed", fault.argument,
+                         fault.value);
+    case FaultKind::kStride:
+      return fmt::format("{} = {} is below the least valid stride, {}", fault.argument, fault.value,
+                         fault.count);
+    case FaultKind::kCount:
+      return fmt::format("{} = {} is outside the valid range 0 to {}", fault.argument, fault.value,
+                         fault.count);
+    case FaultKind::kOverlap:
+      return fmt::format("{} = {:#x} overlaps the source, and is not in place", fault.argument,
                          fault.value);
     case FaultKind::kNoRemoteAtomics:
       return fmt::format("the link to the GPU of {} = {} carries no atomics", fault.argument,

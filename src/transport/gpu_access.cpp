@@ -28,25 +28,42 @@ GpuAccess::GpuAccess(Gpu& gpu, GpuHeader* header)
       pinned_(std::static_pointer_cast<Pinned>(gpu.allocate_pinned(sizeof(Pinned)))) {
   pinned_->window = {};
   pinned_->gate = {};
-  gpu_.load(kernels_.gated_copy);
-  gpu_.load(kernels_.visit_mailbox);
-  copy_through_host(reinterpret_cast<char*>(header), nullptr, sizeof *header);
+  for (const void* kernel : {kernels_.do_work, kernels_.do_step, kernels_.visit_mailbox})
+    gpu_.load(kernel);
+  zero_through_host(reinterpret_cast<char*>(header), sizeof *header);
   finish_locked();
 }
 
 HostWindow& GpuAccess::window() const { return pinned_->window; }
 
-void GpuAccess::put(char* remote, const void* local, std::size_t bytes) {
-  if (bytes == 0) return;
-  transfer(remote, static_cast<const char*>(local), bytes, gpu_.holds(local));
+// The vendors' copies within a GPU are kernels, and would wait for ever on a full one.
+void GpuAccess::copy(void* to, const void* from, const Strides& strides, bool within_gpu) {
+  const std::size_t bytes = strides.bytes * strides.blocks;
+  const Work work{Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from),
+                  strides};
+  const std::scoped_lock lock(copying_);
+  if (!within_gpu) {
+    queue_copy(to, from, {strides.bytes, strides.blocks, strides.to, strides.from});
+  } else if (bytes <= kSmallCopy || !try_kernel_locked(work, bytes)) {
+    copy_through_host(work.to, work.from, strides);
+  }
 }
 
-void GpuAccess::get(void* local, const char* remote, std::size_t bytes) {
-  if (bytes == 0) return;
-  transfer(static_cast<char*>(local), remote, bytes, gpu_.holds(local));
+void GpuAccess::zero(void* address, std::size_t bytes) {
+  const Work work{Work::Kind::kZero, static_cast<char*>(address), nullptr, {bytes, 1, 0, 0}};
+  const std::scoped_lock lock(copying_);
+  if (bytes <= kStageBytes || !try_kernel_locked(work, bytes)) zero_through_host(work.to, bytes);
 }
 
-void GpuAccess::zero(char* address, std::size_t bytes) { transfer(address, nullptr, bytes, true); }
+bool GpuAccess::try_kernel(const Work& work, std::size_t bytes) {
+  const std::scoped_lock lock(copying_);
+  return try_kernel_locked(work, bytes);
+}
+
+void GpuAccess::queue_copy(void* to, const void* from, const Rows& rows) {
+  queued_ = true;
+  gpu_.copy(gpu_.stream(Queue::kCopies), to, from, rows);
+}
 
 void GpuAccess::finish_queued() {
   const std::scoped_lock lock(copying_);
@@ -61,14 +78,14 @@ void GpuAccess::finish_locked() {
 std::uint64_t GpuAccess::load(const char* address, std::size_t bytes) {
   const std::scoped_lock lock(copying_);
   pinned_->word = 0;
-  gpu_.copy(&pinned_->word, address, bytes);
+  queue_copy(&pinned_->word, address, {bytes});
   finish_locked();
   return pinned_->word;
 }
 
 void GpuAccess::store(char* address, std::uint64_t value, std::size_t bytes) {
   const std::scoped_lock lock(copying_);
-  gpu_.copy(address, &value, bytes);
+  queue_copy(address, &value, {bytes});
   finish_locked();
 }
 
@@ -88,37 +105,21 @@ std::uint64_t GpuAccess::atomic(AtomicOp op, char* address, std::uint64_t operan
   const MailboxVisit visit{&header_->control, &box};
   while (load_relaxed(&box.served) != posted) {
     if (gpu_.idle(Queue::kMailbox) && load_relaxed(&box.served) != posted) {
-      gpu_.launch(Queue::kMailbox, {kernels_.visit_mailbox, 1, 1, &visit});
+      gpu_.launch(gpu_.stream(Queue::kMailbox), {kernels_.visit_mailbox, 1, 1, &visit});
     }
   }
   return box.result;
 }
 
-// The vendors' copies within a GPU are kernels, and would wait for ever on a full one.
-void GpuAccess::transfer(char* to, const char* from, std::size_t bytes, bool within_gpu) {
-  const std::scoped_lock lock(copying_);
-  if (within_gpu && bytes > kSmallCopy && copy_by_kernel(to, from, bytes)) return;
-  queued_ = true;
-  if (within_gpu) {
-    copy_through_host(to, from, bytes);
-  } else {
-    gpu_.copy(to, from, bytes);
-  }
-}
-
-// Returns false if the kernel did not start in time. It will then never write anything.
-bool GpuAccess::copy_by_kernel(char* to, const char* from, std::size_t bytes) {
+bool GpuAccess::try_kernel_locked(const Work& work, std::size_t bytes) {
   Gate& gate = pinned_->gate;
   if (load_relaxed(&gate.verdict) / 2 != ticket_) return false;  // The last one is still stuck.
   if (queued_) finish_locked();
 
   const std::uint64_t ticket = ++ticket_;
-  const GatedCopy job{&gate, &header_->gate, ticket, to, from, bytes};
-  const std::size_t blocks =
-      std::min((bytes + kCopyBytesPerBlock - 1) / kCopyBytesPerBlock,
-               std::size_t{8} * static_cast<std::size_t>(gpu_.identity().multiprocessors));
-  gpu_.launch(Queue::kKernels,
-              {kernels_.gated_copy, static_cast<unsigned>(blocks), kCopyThreads, &job});
+  const GatedWork job{work, &gate, &header_->gate, ticket};
+  gpu_.launch(gpu_.stream(Queue::kKernels),
+              {kernels_.do_work, blocks_for(bytes), kWorkThreads, &job});
 
   // Waits about as long as the other way would take, at 16 bytes a nanosecond.
   using std::chrono::steady_clock;
@@ -134,17 +135,25 @@ bool GpuAccess::copy_by_kernel(char* to, const char* from, std::size_t bytes) {
   return load_relaxed(&gate.verdict) % 2 == 1;
 }
 
-// The queue's order keeps the one stage from being reused early. A null source gives zeros.
-void GpuAccess::copy_through_host(char* to, const char* from, std::size_t bytes) {
+// The queue's order keeps the one stage from being reused early.
+void GpuAccess::copy_through_host(char* to, const char* from, const Strides& strides) {
   char* stage = pinned_->stage.data();
-  if (from == nullptr) {
-    gpu_.wait(Queue::kCopies);
-    std::memset(stage, 0, std::min(bytes, kStageBytes));
+  const std::size_t width = std::min(strides.bytes, kStageBytes);
+  for (std::size_t block = 0; block < strides.blocks; block += kStageBytes / width) {
+    const std::size_t rows = std::min(strides.blocks - block, kStageBytes / width);
+    for (std::size_t at = 0; at < strides.bytes; at += width) {
+      const std::size_t part = std::min(strides.bytes - at, width);
+      queue_copy(stage, from + block * strides.from + at, {part, rows, part, strides.from});
+      queue_copy(to + block * strides.to + at, stage, {part, rows, strides.to, part});
+    }
   }
+}
+
+void GpuAccess::zero_through_host(char* to, std::size_t bytes) {
+  if (queued_) finish_locked();
+  std::memset(pinned_->stage.data(), 0, std::min(bytes, kStageBytes));
   for (std::size_t at = 0; at < bytes; at += kStageBytes) {
-    const std::size_t part = std::min(bytes - at, kStageBytes);
-    if (from != nullptr) gpu_.copy(stage, from + at, part);
-    gpu_.copy(to + at, stage, part);
+    queue_copy(to + at, pinned_->stage.data(), {std::min(bytes - at, kStageBytes)});
   }
 }
 

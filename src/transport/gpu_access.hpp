@@ -27,11 +27,17 @@ class GpuAccess {
 
   [[nodiscard]] HostWindow& window() const;
 
-  // `local` is host or GPU memory. Both may return before the copy is done.
-  void put(char* remote, const void* local, std::size_t bytes);
-  void get(void* local, const char* remote, std::size_t bytes);
+  [[nodiscard]] Gpu& gpu() const { return gpu_; }
+  [[nodiscard]] DeviceControl& control() const { return header_->control; }
+  [[nodiscard]] const Kernels& kernels() const { return kernels_; }
 
-  void zero(char* address, std::size_t bytes);
+  // At least one end is in GPU memory. These may return before they are done.
+  void copy(void* to, const void* from, const Strides& strides, bool within_gpu);
+  void zero(void* address, std::size_t bytes);
+
+  // Returns once the work is done, or false if its kernel did not start in time. It will then never
+  // write anything. `bytes` says how much of the GPU pays.
+  bool try_kernel(const Work& work, std::size_t bytes);
 
   // Completes all of the above.
   void finish() {
@@ -49,9 +55,10 @@ class GpuAccess {
 
   void finish_queued();
   void finish_locked();
-  void transfer(char* to, const char* from, std::size_t bytes, bool within_gpu);
-  bool copy_by_kernel(char* to, const char* from, std::size_t bytes);
-  void copy_through_host(char* to, const char* from, std::size_t bytes);
+  bool try_kernel_locked(const Work& work, std::size_t bytes);
+  void queue_copy(void* to, const void* from, const Rows& rows);
+  void copy_through_host(char* to, const char* from, const Strides& strides);
+  void zero_through_host(char* to, std::size_t bytes);
 
   Gpu& gpu_;
   GpuHeader* header_;

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstring>
 #include <string>
-#include <symheap/algorithms/call.hpp>
+#include <symheap/algorithms/team.hpp>
 
 #include "transport/gpu_access.hpp"
 
@@ -26,15 +26,28 @@ struct Segment {
   }
 };
 
+struct TeamEntry {
+  std::uint32_t handle;  // Zero if the slot is free.
+  Team team;
+};
+
 // All zero outside a job, so that every check fails.
 struct HostView {
   int my_pe = 0;
   int n_pes = 0;
   Segment heap;
+  Segment globals;
+  const TeamEntry* teams = nullptr;
   const std::ptrdiff_t* control_to_peer = nullptr;
   std::uint64_t pes_without_atomics = 0;
   int eager_polls = 0;  // Zero when PEs outnumber cores.
 };
+
+// What kernels and streams can reach.
+inline HostView heap_only(HostView view) {
+  view.globals = {};
+  return view;
+}
 
 inline constexpr const char* kNotInitialized =
     "the library is not initialized. Call it after shmem_init and before shmem_finalize";
@@ -67,7 +80,8 @@ struct HostFabric {
 
   template <class Range>
   [[nodiscard]] const Segment* find(const Range& range) const {
-    return view.heap.holds(range) ? &view.heap : nullptr;
+    if (view.heap.holds(range)) return &view.heap;
+    return view.globals.holds(range) ? &view.globals : nullptr;
   }
 
   template <class Range>
@@ -81,14 +95,47 @@ struct HostFabric {
     return {moved(address, view.control_to_peer[pe]), nullptr};
   }
 
-  SYMHEAP_INLINE static void put(Thread /*group*/, Remote to, const void* from, std::size_t bytes) {
-    if (to.gpu != nullptr) return to.gpu->put(to.address, from, bytes);
+  bool find_team(std::uint32_t handle, Team& team) const {
+    if (view.teams == nullptr || handle == 0) return false;
+    const TeamEntry& entry = view.teams[slot_of(handle)];
+    if (load_relaxed(&entry.handle) != handle) return false;
+    team = entry.team;
+    return true;
+  }
+
+  static std::uint32_t arbitrary();
+
+  // With a GPU heap, even a global variable's other end may be in GPU memory.
+  SYMHEAP_INLINE void put(Thread /*group*/, Remote to, const void* from, std::size_t bytes) const {
+    if (view.heap.gpu != nullptr) return put({}, to, from, Strides{bytes, 1, 0, 0});
     copy_bytes(to.address, from, bytes);
   }
 
-  SYMHEAP_INLINE static void get(Thread /*group*/, void* to, Remote from, std::size_t bytes) {
-    if (from.gpu != nullptr) return from.gpu->get(to, from.address, bytes);
+  SYMHEAP_INLINE void get(Thread /*group*/, void* to, Remote from, std::size_t bytes) const {
+    if (view.heap.gpu != nullptr) return get({}, to, from, Strides{bytes, 1, 0, 0});
     copy_bytes(to, from.address, bytes);
+  }
+
+  void put(Thread /*group*/, Remote to, const void* from, const Strides& strides) const {
+    transfer(view.heap.gpu, to.address, from, strides, from, to.gpu != nullptr);
+  }
+
+  void get(Thread /*group*/, void* to, Remote from, const Strides& strides) const {
+    transfer(view.heap.gpu, to, from.address, strides, to, from.gpu != nullptr);
+  }
+
+  template <class Note>
+  static void post(Remote to, const Note& note) {
+    std::memcpy(to.address, &note, sizeof note);
+  }
+
+  template <class T>
+  SYMHEAP_INLINE void deliver(T* local, T value) const {
+    GpuAccess* gpu = view.heap.gpu;
+    if (gpu != nullptr && gpu->gpu().holds(local))
+      return gpu->store(reinterpret_cast<char*>(local), bit_cast<Bits<sizeof(T)>>(value),
+                        sizeof value);
+    *local = value;
   }
 
   template <class T>
@@ -153,6 +200,9 @@ struct HostFabric {
   }
 
  private:
+  static void transfer(GpuAccess* gpu, void* to, const void* from, const Strides& strides,
+                       const void* local, bool remote_on_gpu);
+
   static char* moved(const void* address, std::ptrdiff_t distance) {
     return reinterpret_cast<char*>(address_of(address) + static_cast<std::uintptr_t>(distance));
   }

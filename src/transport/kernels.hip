@@ -1,10 +1,18 @@
-#include <symheap/algorithms/copy.hpp>
-#include <symheap/transport/device_service.hpp>
+#include <symheap/algorithms/small_collective.hpp>
+#include <symheap/algorithms/wait.hpp>
+#include <symheap/transport/device_fabric.hpp>
 
 #include "transport/kernels.hpp"
 
 namespace symheap::core {
 namespace {
+
+// The library's own copy. It is not registered, as that would mark every program as a GPU program.
+__constant__ DeviceState library_state;
+
+bool upload(const void* state, void* stream) {
+  return upload_constant(library_state, state, stream);
+}
 
 // Blocks wait only for the one that claimed the ticket, which is running.
 __device__ bool pass_gate(Gate& gate, GateClaim& claim, std::uint64_t ticket) {
@@ -22,20 +30,82 @@ __device__ bool pass_gate(Gate& gate, GateClaim& claim, std::uint64_t ticket) {
   return verdict % 2 == 1;
 }
 
-__global__ void __launch_bounds__(kCopyThreads) gated_copy(GatedCopy job) {
-  const bool leader = Block::rank() == 0;
-  if (Block::broadcast(leader && pass_gate(*job.gate, *job.claim, job.ticket) ? 1 : 0) == 0) return;
-  for (std::size_t at = blockIdx.x * kCopyBytesPerBlock; at < job.bytes;
-       at += gridDim.x * kCopyBytesPerBlock) {
-    const std::size_t bytes =
-        job.bytes - at < kCopyBytesPerBlock ? job.bytes - at : kCopyBytesPerBlock;
-    if (job.from != nullptr) {
-      copy<LocalReader>(Block{}, job.to + at, job.from + at, bytes);
-    } else {
-      for (std::size_t i = Block::rank(); i < bytes / sizeof(Vector); i += kCopyThreads) {
-        reinterpret_cast<Vector*>(job.to + at)[i] = Vector{};
-      }
+__device__ void do_collective(const Work& work) {
+  const Call<Grid, DeviceFabric> call{
+      {}, {library_state, "a collective on a stream"}, work.team.pes};
+  const Collective& c = work.collective;
+  const int rank = work.team.rank;
+  if (c.combines()) {
+    with_reducer(work.arithmetic, [&](auto reducer) { combine_data(call, rank, c, reducer); });
+  } else {
+    move_data(
+        call, rank, c,
+        c.verb == Verb::kCollect ? offered_before(call, rank, offers_of(call, work.team)) : 0);
+  }
+}
+
+__global__ void __launch_bounds__(kWorkThreads, 3) do_work(const GatedWork job) {
+  if (job.gate != nullptr &&
+      Block::broadcast(
+          Block::rank() == 0 && pass_gate(*job.gate, *job.claim, job.ticket) ? 1 : 0) == 0) {
+    return;
+  }
+  const Work& work = job.work;
+  if (work.kind == Work::Kind::kCollective) {
+    do_collective(work);
+  } else if (work.kind == Work::Kind::kZero) {
+    for (std::size_t i = Grid::rank(); i < work.strides.bytes / sizeof(Vector); i += Grid::size()) {
+      reinterpret_cast<Vector*>(work.to)[i] = Vector{};
     }
+  } else if (work.strides.blocks == 1) {
+    copy<LocalReader>(Grid{}, work.to, work.from, work.strides.bytes);
+  } else {
+    copy<LocalReader>(Grid{}, work.to, work.from, work.strides);
+  }
+}
+
+using BlockCall = Call<Block, DeviceFabric>;
+
+template <class T>
+__device__ void do_word_step(const BlockCall& call, const StreamStep& step) {
+  using Signed = std::make_signed_t<T>;
+  if (step.kind == StreamStep::Kind::kStore) {
+    put_value(call, static_cast<T*>(step.dest), static_cast<T>(step.value), step.pe);
+  } else if (step.is_signed) {
+    wait_until(call, "ivar", static_cast<Signed*>(step.dest), step.op,
+               static_cast<Signed>(step.value));
+  } else {
+    wait_until(call, "ivar", static_cast<T*>(step.dest), step.op, static_cast<T>(step.value));
+  }
+}
+
+__global__ void __launch_bounds__(kStepThreads) do_step(const StreamStep step) {
+  const DeviceFabric fabric{library_state, "a call on a stream"};
+  const BlockCall call{{}, fabric, fabric.world()};
+  switch (step.kind) {
+    case StreamStep::Kind::kStore:
+    case StreamStep::Kind::kWait:
+      if (step.bytes == 1) do_word_step<std::uint8_t>(call, step);
+      if (step.bytes == 2) do_word_step<std::uint16_t>(call, step);
+      if (step.bytes == 4) do_word_step<std::uint32_t>(call, step);
+      if (step.bytes == 8) do_word_step<std::uint64_t>(call, step);
+      break;
+    case StreamStep::Kind::kPutSignal:
+      put_signal(call, step.dest, step.source, step.bytes, 1, step.sig_addr, step.value, step.op,
+                 step.pe);
+      break;
+    case StreamStep::Kind::kQuiet: quiet(call); break;
+    case StreamStep::Kind::kBarrier:
+      if (Block::rank() == 0) store_relaxed(&step.team.control->offered, step.value);
+      barrier(call, step.team);
+      break;
+    case StreamStep::Kind::kSmallCollective:
+      small_exchange(call, step.team, step.collective, [&](const auto& packets) {
+        if (!step.collective.combines()) receive_packets(packets, step.collective, NoReducer{});
+        with_reducer(step.arithmetic,
+                     [&](auto reducer) { receive_packets(packets, step.collective, reducer); });
+      });
+      break;
   }
 }
 
@@ -44,7 +114,8 @@ __global__ void visit_mailbox(MailboxVisit visit) { serve_mailbox(*visit.control
 }  // namespace
 
 Kernels library_kernels() {
-  return {reinterpret_cast<const void*>(gated_copy), reinterpret_cast<const void*>(visit_mailbox)};
+  return {reinterpret_cast<const void*>(do_work), reinterpret_cast<const void*>(do_step),
+          reinterpret_cast<const void*>(visit_mailbox), upload};
 }
 
 }  // namespace symheap::core

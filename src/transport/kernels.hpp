@@ -1,9 +1,12 @@
-// The kernels behind host calls on a GPU heap, and their parameters.
+// The kernels behind stream calls and host calls on a GPU heap, and their parameters.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <symheap/algorithms/collective.hpp>
 #include <symheap/transport/device_state.hpp>
+
+#include "transport/arithmetic.hpp"
 
 namespace symheap::core {
 
@@ -22,13 +25,42 @@ struct GateClaim {
   std::uint64_t verdict;
 };
 
-struct GatedCopy {
-  Gate* gate;
-  GateClaim* claim;
-  std::uint64_t ticket;
-  char* to;
-  const char* from;  // Null fills with zeros; then `to` and `bytes` are multiples of 16.
-  std::size_t bytes;
+// Work for as much of the GPU as pays. It never waits for a peer.
+struct Work {
+  enum class Kind : std::uint8_t { kCopy, kZero, kCollective };
+
+  Kind kind;
+  char* to = nullptr;  // To be zeroed, it and the size are multiples of 16.
+  const char* from = nullptr;
+  Strides strides{};
+  Collective collective{};  // This member's part, which runs between two barriers.
+  Arithmetic arithmetic{};
+  Team team{};
+};
+
+struct GatedWork {
+  Work work;
+  Gate* gate = nullptr;  // Null on a user's stream, where there is nothing to revoke.
+  GateClaim* claim = nullptr;
+  std::uint64_t ticket = 0;
+};
+
+// A whole call by one block, on a user's stream. The host has checked the arguments.
+struct StreamStep {
+  enum class Kind : std::uint8_t { kStore, kPutSignal, kWait, kQuiet, kBarrier, kSmallCollective };
+
+  Kind kind;
+  void* dest = nullptr;
+  const void* source = nullptr;
+  std::size_t bytes = 0;
+  std::uint64_t* sig_addr = nullptr;
+  std::uint64_t value = 0;
+  int op = 0;  // A SHMEM_SIGNAL_* or a SHMEM_CMP_*.
+  int pe = 0;
+  bool is_signed = false;
+  Collective collective{};
+  Arithmetic arithmetic{};
+  Team team{};
 };
 
 struct MailboxVisit {
@@ -36,12 +68,21 @@ struct MailboxVisit {
   Mailbox* mailbox;
 };
 
-inline constexpr unsigned kCopyThreads = 512;
-inline constexpr std::size_t kCopyBytesPerBlock = std::size_t{64} << 10;
+inline constexpr unsigned kWorkThreads = 256;
+inline constexpr unsigned kStepThreads = 512;
+
+// One pass of each block's loop for every 32 KiB, so that the GPU balances the load.
+inline unsigned blocks_for(std::size_t bytes) {
+  constexpr std::size_t kMost = 1U << 16;
+  const std::size_t blocks = bytes / (std::size_t{32} << 10) + 1;
+  return static_cast<unsigned>(blocks < kMost ? blocks : kMost);
+}
 
 struct Kernels {
-  const void* gated_copy;
+  const void* do_work;
+  const void* do_step;
   const void* visit_mailbox;
+  bool (*upload)(const void* state, void* stream);
 };
 
 Kernels library_kernels();

@@ -17,8 +17,8 @@ namespace symheap::core {
 
 class FakePe {
  public:
-  static constexpr std::size_t kControlBytes = std::size_t{1} << 18;
-  static constexpr std::size_t kHeapBytes = std::size_t{1} << 20;
+  static constexpr std::size_t kControlBytes = std::size_t{1} << 15;
+  static constexpr std::size_t kHeapBytes = std::size_t{1} << 18;
 
   FakePe(unsigned members, unsigned seed) : meeting(members), random_(seed) {}
 
@@ -87,7 +87,11 @@ struct FakeGroup {
 
   [[nodiscard]] unsigned rank() const { return member; }
   [[nodiscard]] unsigned size() const { return members; }
-  void sync() const { pe->meeting.arrive_and_wait(); }
+  // A write is held back for a while, but not for as long as its PE has nothing else to do.
+  void sync() const {
+    pe->deliver(1);
+    pe->meeting.arrive_and_wait();
+  }
   void sync_for_release() const { sync(); }
 
   [[nodiscard]] std::uint64_t broadcast(std::uint64_t bits) const {
@@ -132,6 +136,14 @@ struct FakeFabric {
   }
 
   template <class Group>
+  void put(const Group& group, char* to, const void* from, const Strides& strides) const {
+    for (std::size_t i = 0; i < strides.blocks; ++i) {
+      put(group, to + i * strides.to, static_cast<const char*>(from) + i * strides.from,
+          strides.bytes);
+    }
+  }
+
+  template <class Group>
   static void get(const Group& group, void* to, const char* from, std::size_t bytes) {
     if (group.rank() + 1 == group.size()) std::memmove(to, from, bytes);
   }
@@ -144,6 +156,16 @@ struct FakeFabric {
   template <class T>
   void store(char* to, T value) const {
     self().send(to, &value, sizeof value, true);
+  }
+
+  void store(char* to, WordPair pair) const {
+    store(to, pair.first);
+    store(to + sizeof pair.first, pair.second);
+  }
+
+  template <class Note>
+  void post(char* to, const Note& note) const {
+    self().send(to, &note, sizeof note, false);
   }
 
   static void require_atomics(int /*pe*/) {}
@@ -174,7 +196,11 @@ struct FakeCall : Call<FakeGroup, FakeFabric> {
     return reinterpret_cast<T*>(fabric.self().heap() + byte_offset);
   }
 
-  [[nodiscard]] Team world_team() const { return {pes, fabric.me, fabric.self().control()}; }
+  [[nodiscard]] Team world_team() const {
+    char* control = fabric.self().control();
+    return {pes, fabric.me, reinterpret_cast<TeamHeader*>(control),
+            reinterpret_cast<WordPair*>(control + FakePe::kControlBytes / 2), 256};
+  }
 };
 
 inline void run_fake_job(int n_pes, unsigned members, unsigned seed,

@@ -7,6 +7,7 @@ struct Arguments {
   long* source;
   size_t nelems;
   uint64_t* flag;
+  shmem_team_t team;
   int op;
   int pe;
 };
@@ -27,6 +28,20 @@ AT_EVERY_SCOPE(long_g, a.source, a.pe)
 AT_EVERY_SCOPE(putmem_signal, a.dest, a.source, a.nelems, a.flag, 1, a.op, a.pe)
 AT_EVERY_SCOPE(signal_wait_until, a.flag, a.op, 1)
 AT_EVERY_SCOPE(long_test, a.dest, a.op, 1)
+AT_EVERY_SCOPE(long_ibput, a.dest, a.source, a.op, a.op, a.nelems, a.nelems, a.pe)
+AT_EVERY_SCOPE(long_atomic_fetch_add, a.dest, 1, a.pe)
+AT_EVERY_SCOPE(long_wait_until_any, a.dest, a.nelems, nullptr, a.op, 1)
+AT_EVERY_SCOPE(broadcastmem, a.team, a.dest, a.source, a.nelems, a.pe)
+AT_EVERY_SCOPE(collectmem, a.team, a.dest, a.source, a.nelems)
+AT_EVERY_SCOPE(fcollectmem, a.team, a.dest, a.source, a.nelems)
+AT_EVERY_SCOPE(alltoallmem, a.team, a.dest, a.source, a.nelems)
+AT_EVERY_SCOPE(alltoallsmem, a.team, a.dest, a.source, a.op, a.pe, a.nelems)
+AT_EVERY_SCOPE(float_sum_reduce, a.team, (float*)a.dest, (float*)a.source, a.nelems)
+AT_EVERY_SCOPE(char_max_reduce, a.team, (char*)a.dest, (char*)a.source, a.nelems)
+AT_EVERY_SCOPE(long_sum_inscan, a.team, a.dest, a.source, a.nelems)
+ONE_CALL(shmemx_half_sum_reduce_block, a.team, a.dest, a.source, a.nelems)
+ONE_CALL(shmemx_alltoallvmem_block, a.team, a.dest, a.flag, a.source, a.flag + 8, a.nelems)
+ONE_CALL(shmemx_alltoallvmem_wave, a.team, a.dest, a.flag, a.source, a.flag + 8, a.nelems)
 AT_EVERY_SCOPE(fence, )
 AT_EVERY_SCOPE(quiet, )
 AT_EVERY_SCOPE(barrier_all, )

@@ -1,35 +1,9 @@
 // Helpers for tests with kernels.
 #pragma once
 
-#include <gtest/gtest.h>
-
-#include <memory>
-
-#include "port/hip.hpp"
-#include "support/symmetric.hpp"
+#include "gpu/runtime.hpp"
 
 namespace symheap::test {
-
-inline void expect_ok(hipError_t result) {
-  EXPECT_EQ(result, hipSuccess) << hipGetErrorString(result);
-}
-
-inline void finish_kernels() {
-  expect_ok(hipGetLastError());
-  expect_ok(hipDeviceSynchronize());
-}
-
-// Zeroed host memory that kernels can reach.
-template <class T>
-class Pinned : public std::unique_ptr<T[], hipError_t (*)(void*)> {
- public:
-  explicit Pinned(std::size_t count = 1) : Pinned::unique_ptr(nullptr, hipHostFree) {
-    void* memory = nullptr;
-    expect_ok(
-        hipHostMalloc(&memory, count * sizeof(T), hipHostMallocMapped | hipHostMallocCoherent));
-    this->reset(static_cast<T*>(std::memset(memory, 0, count * sizeof(T))));
-  }
-};
 
 // The three scopes behind one set of names, so that one kernel tests them all.
 #define SYMHEAP_TEST_SCOPE(Name, Members, prefix, suffix)                      \

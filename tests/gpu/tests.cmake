@@ -6,9 +6,10 @@ foreach(kind linked loaded)
   target_link_libraries(plugin_${kind} PRIVATE symheap::symheap)
 endforeach()
 
-add_executable(kernel_tests gpu/modules_test.cpp)
-symheap_gpu_sources(kernel_tests gpu/copy_test.hip gpu/ordering_test.hip gpu/progress_test.hip
-                    ${walk}/thread.hip ${walk}/wave.hip ${walk}/block.hip)
+file(GLOB walk_kernels ${walk}/*.hip)
+add_executable(kernel_tests gpu/modules_test.cpp ${walk}/stream.cpp)
+symheap_gpu_sources(kernel_tests gpu/collective_test.hip gpu/copy_test.hip gpu/ordering_test.hip
+                    gpu/progress_test.hip gpu/stream_test.hip gpu/typed_test.hip ${walk_kernels})
 target_link_libraries(kernel_tests PRIVATE test_support plugin_linked ${CMAKE_DL_LIBS})
 set_source_files_properties(gpu/modules_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             SYMHEAP_LOADED_PLUGIN="$<TARGET_FILE:plugin_loaded>")

@@ -74,7 +74,7 @@ class SourceContract : public testing::TestWithParam<MemoryKind> {
 
   void copy(void* to, const void* from, std::size_t bytes) {
     if (gpu_) {
-      gpu_->copy(to, from, bytes);
+      gpu_->copy(gpu_->stream(Queue::kCopies), to, from, {bytes});
       gpu_->wait(Queue::kCopies);
     } else {
       std::memcpy(to, from, bytes);

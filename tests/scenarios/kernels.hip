@@ -85,6 +85,47 @@ SCENARIO(gpu_runs_out) {
   pass_round_the_ring();
 }
 
+hipStream_t capturing_stream() {
+  hipStream_t stream{};
+  REQUIRE(hipStreamCreateWithFlags(&stream, hipStreamNonBlocking) == hipSuccess);
+  REQUIRE(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal) == hipSuccess);
+  return stream;
+}
+
+SCENARIO(first_stream_call_is_captured) {
+  long* value = start();
+  shmem_long_p(value, 3, shmem_my_pe());
+  hipStream_t stream = capturing_stream();
+  shmemx_long_sum_reduce_on_stream(SHMEM_TEAM_WORLD, value, value, 1, stream);
+  hipGraph_t graph{};
+  hipGraphExec_t executable{};
+  REQUIRE(hipStreamEndCapture(stream, &graph) == hipSuccess);
+  REQUIRE(hipGraphInstantiateWithFlags(&executable, graph, 0) == hipSuccess);
+  REQUIRE(hipGraphLaunch(executable, stream) == hipSuccess &&
+          hipStreamSynchronize(stream) == hipSuccess);
+  REQUIRE(shmem_long_g(value, shmem_my_pe()) == 3L * shmem_n_pes());
+}
+
+SCENARIO(allocates_during_capture) {
+  start();
+  capturing_stream();
+  shmem_malloc(8);
+}
+
+SCENARIO(stream_given_a_global) {
+  static long global;
+  shmemx_long_put_on_stream(&global, start(), 1, 0, nullptr);
+}
+
+__global__ void broadcast_from(long* values, int root) {
+  shmemx_long_broadcast_block(SHMEM_TEAM_WORLD, values, values, 1, root);
+}
+
+SCENARIO(kernel_bad_root) {
+  broadcast_from<<<1, 64>>>(start(), 2);
+  REQUIRE(hipDeviceSynchronize() == hipSuccess);
+}
+
 SCENARIO(kernel_before_binding) { put_or_abort(nullptr, 1, 0); }
 SCENARIO(kernel_puts) { put_or_abort(start(), 1, 0); }
 SCENARIO(kernel_bad_pe) { put_or_abort(start(), 1, -4); }

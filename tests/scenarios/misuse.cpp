@@ -1,4 +1,6 @@
 // Mistakes that must end the job with a message.
+#include <symheap/symheap.hpp>
+
 #include "scenarios/scenario.hpp"
 #include "support/symmetric.hpp"
 
@@ -44,6 +46,45 @@ SCENARIO(double_free) {
 SCENARIO(bad_alignment) { shmem_align(start() != nullptr ? 24 : 0, 8); }
 SCENARIO(bad_pe) { shmem_long_p(start(), 1, 2); }
 SCENARIO(bad_comparison) { shmem_long_wait_until(start(), 77, 0); }
+
+SCENARIO(roots_differ) {
+  long* block = start();
+  shmem_long_broadcast(SHMEM_TEAM_WORLD, block, block, 4, shmem_my_pe());
+}
+
+SCENARIO(bad_root) {
+  long* block = start();
+  shmem_long_broadcast(SHMEM_TEAM_WORLD, block, block, 4, -1);
+}
+
+SCENARIO(bad_stride) {
+  long* block = start();
+  shmem_long_ibput(block, block + 64, 2, 4, 3, 5, 0);
+}
+
+SCENARIO(overlap) {
+  long* block = start();
+  shmem_long_sum_reduce(SHMEM_TEAM_WORLD, block + 1, block, 4);
+}
+
+SCENARIO(bad_active_set) { shmem_barrier(0, 1, 2, start()); }
+
+SCENARIO(destroyed_team) {
+  start();
+  shmem_team_t first = SHMEM_TEAM_INVALID;
+  shmem_team_t second = SHMEM_TEAM_INVALID;
+  shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, nullptr, 0, &first);
+  shmem_team_destroy(first);
+  shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, nullptr, 0, &second);
+  shmem_team_sync(first);
+}
+
+SCENARIO(stream_on_a_host_heap) { shmemx_long_p_on_stream(start(), 1, 0, nullptr); }
+
+SCENARIO(span_too_long) {
+  const long values[3] = {};
+  put(View<long>(start(), 2), values, 0);
+}
 
 SCENARIO(bad_address) {
   long local = 0;

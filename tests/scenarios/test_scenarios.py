@@ -120,6 +120,16 @@ class Misuse(Job):
         self.fails("bad_address", "shmem_long_get: source = 0x.* is not in symmetric memory")
         self.fails("negative_length", r"shmem_long_put: nelems = \d+ \(or -3\) runs past the end")
 
+    def test_bad_collectives_teams_and_strides(self):
+        self.fails("roots_differ", "(?=.*PE 0 is in broadcast of 32 bytes .* root 0).*PE 1 .* root 1")
+        self.fails("bad_root", "shmem_long_broadcast: PE_root = -1 is outside the valid range 0 to 1")
+        self.fails("bad_stride", "shmem_long_ibput: dst = 2 is below the least valid stride, 3")
+        self.fails("overlap", "shmem_long_sum_reduce: dest = 0x.* overlaps the source")
+        self.fails("span_too_long", r"symheap::put: source.size\(\) = 3 is outside the valid range 0 to 2")
+        self.fails("bad_active_set", "logPE_stride = 1 and PE_size = 2 are no set of the PEs 0 to 1")
+        self.fails("destroyed_team", "shmem_team_sync: team = 0x.* has been destroyed")
+        self.fails("stream_on_a_host_heap", "shmemx_long_p_on_stream: calls on a stream need a GPU heap")
+
 
 class GpuJob(Job):
     program = "gpu_scenarios"
@@ -165,6 +175,12 @@ class Gpu(GpuJob):
         self.fails("kernel_bad_pe", place + "pe = -4 is outside the valid range 0 to 1")
         self.fails("kernel_bad_length", place + "nelems = 1099511627776 runs past the end")
         self.fails("kernel_bad_address", place + "dest = 0x.* is not in symmetric memory")
+
+    def test_streams_and_capture(self):
+        self.succeeds("first_stream_call_is_captured")
+        self.fails("allocates_during_capture", "shmem_malloc: .* while a graph is being captured")
+        self.fails("stream_given_a_global", "shmemx_long_put_on_stream: dest = .* not in symmetric memory")
+        self.fails("kernel_bad_root", "shmemx_long_broadcast_block, in .*: PE_root = 2 is outside")
 
     def test_a_kernel_without_a_gpu_heap_names_the_fix(self):
         for job, fix in (

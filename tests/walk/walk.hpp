@@ -2,6 +2,8 @@
 // fields of Arguments, and the checks here set those up and look at what the call did.
 #pragma once
 
+#include <symheap/base/constants.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -35,23 +37,45 @@ struct Arguments {
   void* dest;
   void* source;
   void* ivar;
+  void* ivars;
   void* sig_addr;
+  void* lock;
+  void* recv_counts;
+  void* send_counts;
+  void* pSync;
+  void* pWrk;
+  void* stream;
+  shmem_team_t team;
+  shmem_ctx_t ctx;
   Raw value;
+  Raw cond;
   Raw cmp_value;
   Raw signal;
+  Raw fetch[1];
+  Raw cmp_values[1];
+  std::size_t indices[kWalkElements];
+  int status[kWalkElements];
+  int target_pes[1];
+  std::size_t npes = 1;
+  std::ptrdiff_t dst = 3;
+  std::ptrdiff_t sst = 2;
   int sig_op;
   int cmp;
   int pe;
+  int PE_root;
+  int PE_start;
+  int logPE_stride;
+  int PE_size;
 };
 
-enum class Number : std::uint8_t { kSigned, kUnsigned, kReal };
+enum class Number : std::uint8_t { kSigned, kUnsigned, kReal, kComplex, kHalf, kBFloat16 };
 
 struct Entry {
   const char* name;
   const char* operation;  // The name without its type and scope.
   Number number;
   std::size_t element;
-  Raw (*invoke)(int index, const Arguments&);
+  Raw (*invoke)(int index, Arguments&);
   int index;
 };
 

@@ -16,13 +16,17 @@ def result(function: Function, expression: str) -> str:
     return f"{expression};" if function.returns == "void" else f"return {expression};"
 
 
-def declarations(functions: Iterable[Function]) -> list[str]:
-    return [
-        "#ifdef __cplusplus", 'extern "C" {', "#endif",
-        *(f"SYMHEAP_EXPORT {'__attribute__((noreturn)) ' * f.noreturn}{f.signature()};"
-          for f in functions),
-        "#ifdef __cplusplus", "}", "#endif",
-    ]
+def declaration(function: Function, prefix: str) -> str:
+    attribute = "__attribute__((noreturn)) " if function.noreturn else ""
+    text = f"SYMHEAP_EXPORT {attribute}{function.signature(prefix + function.name)};"
+    if function.before_c11 and not prefix:
+        return f"#if !defined(__cplusplus)\n{text}\n#endif"
+    return text
+
+
+def declarations(functions: Iterable[Function], prefix: str = "") -> list[str]:
+    return ["#ifdef __cplusplus", 'extern "C" {', "#endif",
+            *(declaration(f, prefix) for f in functions), "#ifdef __cplusplus", "}", "#endif"]
 
 
 def device_body(function: Function, group: str) -> str:
@@ -36,7 +40,7 @@ def gpu_header(functions: list[Function], extension: bool) -> list[str]:
     mine = [f for f in functions if f.is_extension == extension]
     both = [f for f in mine if Scope.THREAD in f.scope]
     lines = ["#include <symheap/api/device.hpp>"]
-    lines += declarations(f for f in mine if f.scope == Scope.HOST)
+    lines += declarations(f for f in mine if Scope.THREAD not in f.scope)
     lines += ['extern "C++" {', "namespace symheap::exported {"]
     lines += [f'SYMHEAP_EXPORT {f.signature()} __asm__("{f.name}");' for f in both]
     lines += ["}", "inline namespace symheap_gpu {", "#if defined(SYMHEAP_GPU_PASS)"]
@@ -60,42 +64,75 @@ def overload(function: Function, qualifier: str) -> str:
             f"{{ return {function.name}({function.arguments}); }}")
 
 
+def selection(variants: list[Function], position: int) -> str:
+    """The associations of a _Generic, for the pointer at `position`."""
+    cases = []
+    for function in variants:
+        pointer = function.parameters[position].c_type
+        for c_type in dict.fromkeys([pointer, pointer.removeprefix("const ")]):
+            cases.append(f"{c_type}: {function.name}")
+    return ", ".join(cases)
+
+
 def c11_generic(name: str, variants: list[Function]) -> str:
-    """Selects on what the first argument points to, so that const makes no difference."""
-    cases = ", ".join(
-        f"{f.parameters[0].c_type.removeprefix('const ').rstrip('*')}: {f.name}" for f in variants)
-    return f"#define {name}(first, ...) _Generic(*(first), {cases})(first, __VA_ARGS__)"
+    """Selects on the first pointer, which follows the team or the context if there is one."""
+    handled = [f for f in variants if f.parameters[0].c_type in ("shmem_ctx_t", "shmem_team_t")]
+    cases = [selection([f for f in variants if f not in handled], 0)]
+    if handled:
+        cases.append(f"{handled[0].parameters[0].c_type}: _Generic(SYMHEAP_SECOND(__VA_ARGS__), "
+                     f"{selection(handled, 1)}, default: symheap_has_no_such_type)")
+    return (f"#define {name}(...) _Generic(SYMHEAP_FIRST(__VA_ARGS__), "
+            f"{', '.join(filter(None, cases))})(__VA_ARGS__)")
+
+
+PRELUDE = """#if defined(SYMHEAP_GPU_COMPILER)
+#define SYMHEAP_GENERIC SYMHEAP_INLINE
+#elif defined(__cplusplus)
+#define SYMHEAP_GENERIC inline
+#elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
+#define SYMHEAP_PICK_FIRST(first, ...) (first)
+#define SYMHEAP_PICK_SECOND(first, second, ...) (second)
+#define SYMHEAP_FIRST(...) SYMHEAP_PICK_FIRST(__VA_ARGS__, 0)
+#define SYMHEAP_SECOND(...) SYMHEAP_PICK_SECOND(__VA_ARGS__, 0, 0)
+void symheap_has_no_such_type(void);
+#endif"""
 
 
 def generic_header(functions: list[Function], extension: bool) -> list[str]:
     generics = sorted((f for f in functions if f.generic), key=lambda f: f.generic)
+    mine = [f for f in generics if f.is_extension == extension]
+    lines = [] if extension else [PRELUDE]
+    lines += ["#if defined(__cplusplus)", 'extern "C++" {']
+    lines += [overload(f, "SYMHEAP_GENERIC" if Scope.THREAD in f.scope else "inline")
+              for f in mine if f.generic != f.name]
     if extension:
-        overloads = [overload(f, "SYMHEAP_DEVICE_INLINE")
-                     for suffix in GROUPS for f in for_group(generics, suffix)]
-        return ["#if defined(SYMHEAP_GPU_COMPILER)", 'extern "C++" {', *overloads, "}", "#endif"]
-    return [
-        "#if defined(SYMHEAP_GPU_COMPILER)",
-        "#define SYMHEAP_GENERIC SYMHEAP_INLINE", "#else", "#define SYMHEAP_GENERIC inline", "#endif",
-        "#if defined(__cplusplus)", 'extern "C++" {',
-        *(overload(f, "SYMHEAP_GENERIC" if Scope.THREAD in f.scope else "inline") for f in generics),
-        "}", "#elif defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L",
-        *(c11_generic(name, list(group)) for name, group in groupby(generics, lambda f: f.generic)),
-        "#endif",
-    ]
+        lines += ["#if defined(SYMHEAP_GPU_COMPILER)"]
+        lines += [overload(f, "SYMHEAP_DEVICE_INLINE")
+                  for suffix in GROUPS for f in for_group(generics, suffix) if f.generic != f.name]
+        lines += ["#endif"]
+    lines += ["}", "#elif defined(SYMHEAP_FIRST)"]
+    lines += [c11_generic(name, list(group)) for name, group in groupby(mine, lambda f: f.generic)]
+    return lines + ["#endif"]
 
 
 def definitions(functions: Iterable[Function]) -> list[str]:
-    return ['#include "api/host.hpp"', "using namespace symheap::core;"] + [
-        f"{f.signature()} try {{ {result(f, f.body('host_call()'))} }} "
-        f'catch (...) {{ end_job_with_current_exception("{f.name}"); }}'
-        for f in functions if Scope.HOST in f.scope
-    ]
+    lines = ["#include <pshmem.h>", '#include "api/stream.hpp"', "using namespace symheap::core;"]
+    for f in functions:
+        if Scope.HOST in f.scope:
+            lines += [
+                f"{f.signature('p' + f.name)} try {{ {result(f, f.body('host_call()'))} }} "
+                f'catch (...) {{ end_job_with_current_exception("{f.name}"); }}',
+                f'SYMHEAP_EXPORT decltype(p{f.name}) alias_of_{f.name} __asm__("{f.name}") '
+                f'__attribute__((weak, alias("p{f.name}")));']
+    return lines
 
 
 def outputs() -> dict[str, list[str]]:
     functions = [f for routines in FAMILIES.values() for f in expand(routines)]
     files = {f"src/{family}.cpp": definitions(expand(routines))
              for family, routines in FAMILIES.items()}
+    files["include/symheap/api/pshmem_host.h"] = declarations(
+        (f for f in functions if Scope.HOST in f.scope), "p")
     for header, extension in (("shmem", False), ("shmemx", True)):
         stem = f"include/symheap/api/{header}"
         files[f"{stem}_host.h"] = declarations(

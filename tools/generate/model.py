@@ -12,17 +12,19 @@ class Scope(Flag):
     HOST = auto()
     THREAD = auto()
     GROUP = auto()  # shmemx_<name>_wave and shmemx_<name>_block
+    STREAM = auto()  # shmemx_<name>_on_stream
 
 
 @dataclass(frozen=True)
 class Type:
-    """One variant of a row. `name` fills $N, `c_type` fills $T and `size` fills $S."""
+    """One variant of a row. `name` fills $N, `c_type` $T, `size` $S and `number` $A."""
 
     name: str
     c_type: str
     size: str
-    distinct: bool = True  # Not a typedef of another, so it can select a generic.
-    on_gpu: bool = True
+    number: str = ""  # The type that arithmetic is done in.
+    alias_of: str = ""  # For a typedef. Only one of the two can select a generic.
+    scope: Scope = ~Scope(0)
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ class Routine:
     scope: Scope = Scope.HOST
     types: tuple[Type, ...] = ()
     generic: str = ""
+    contexts: bool = False  # It also has a shmem_ctx_ form.
     noreturn: bool = False
+    before_c11: bool = False  # From C11 on, a generic has its name.
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,7 @@ class Function:
     scope: Scope
     generic: str = ""
     noreturn: bool = False
+    before_c11: bool = False
 
     @property
     def parameter_list(self) -> str:
@@ -84,16 +89,29 @@ class Function:
 
         return replace(self, name=rename(self.name), generic=rename(self.generic))
 
+    def on_context(self) -> "Function":
+        return replace(self, name=self.name.replace("shmem_", "shmem_ctx_"),
+                       parameters=(Parameter("shmem_ctx_t", "ctx"), *self.parameters),
+                       forward=self.forward.replace("$call", "on_context($call, ctx)"),
+                       scope=self.scope & ~Scope.STREAM)
+
+    def on_stream(self) -> "Function":
+        """A host function. It returns a status, if any, but no value that the stream computes."""
+        return replace(self.suffixed("on_stream"), scope=Scope.HOST,
+                       returns=self.returns if self.returns == "int" else "void",
+                       parameters=(*self.parameters, Parameter("void*", "stream")),
+                       forward=self.forward.replace("$call", "StreamCall{stream}"))
+
 
 def _split_declarator(text: str) -> tuple[str, str]:
     match = re.fullmatch(r"(.*[ *])(\w+)", text.strip())
     return (match[1].strip(), match[2]) if match else (text.strip(), "")
 
 
-def _instantiate(routine: Routine, variant: Type) -> Function:
+def _instantiate(routine: Routine, variant: Type, selects_generic: bool) -> Function:
     def fill(text: str) -> str:
         text = text.replace("$N", variant.name).replace("$T", variant.c_type)
-        return text.replace("$S", variant.size)
+        return text.replace("$S", variant.size).replace("$A", variant.number)
 
     head, parameters = fill(routine.declaration).rstrip(")").split("(")
     returns, name = _split_declarator(head)
@@ -102,13 +120,20 @@ def _instantiate(routine: Routine, variant: Type) -> Function:
         name=name,
         parameters=tuple(Parameter(*_split_declarator(p)) for p in parameters.split(",") if p),
         forward=fill(routine.forward),
-        scope=routine.scope if variant.on_gpu else routine.scope & Scope.HOST,
-        generic=routine.generic if variant.distinct else "",
+        scope=routine.scope & variant.scope,
+        generic=routine.generic if selects_generic else "",
         noreturn=routine.noreturn,
+        before_c11=routine.before_c11,
     )
 
 
 def expand(routines: list[Routine]) -> Iterator[Function]:
     for routine in routines:
         for variant in routine.types or (Type("", "", ""),):
-            yield _instantiate(routine, variant)
+            function = _instantiate(routine, variant, all(
+                variant.alias_of != other.c_type for other in routine.types))
+            yield function
+            if routine.contexts:
+                yield function.on_context()
+            if Scope.STREAM in function.scope:
+                yield function.on_stream()

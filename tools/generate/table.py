@@ -1,39 +1,21 @@
 """The API: every routine, its types, its scopes and what it forwards to. It holds no logic."""
 
+from element_types import (BITWISE, BITWISE_REDUCIBLE, COMPLEX, EXTENDED, HALVES, INTEGER, MEM, RMA, SIZED,
+                           SYNC, types)
 from model import Routine, Scope, Type
 
-ANYWHERE = Scope.HOST | Scope.THREAD | Scope.GROUP
 HOST_OR_THREAD = Scope.HOST | Scope.THREAD
-
-_BASIC = {
-    "float": "float", "double": "double", "longdouble": "long double",
-    "char": "char", "schar": "signed char", "short": "short", "int": "int", "long": "long",
-    "longlong": "long long", "uchar": "unsigned char", "ushort": "unsigned short",
-    "uint": "unsigned int", "ulong": "unsigned long", "ulonglong": "unsigned long long",
-}
+CALLERS = HOST_OR_THREAD | Scope.GROUP
+ANYWHERE = CALLERS | Scope.STREAM
 
 
-def types(names: str) -> tuple[Type, ...]:
-    def one(name: str) -> Type:
-        c_type = _BASIC.get(name, f"{name}_t")
-        return Type(name, c_type, f"sizeof({c_type})", name in _BASIC, name != "longdouble")
-
-    return tuple(one(name) for name in names.split())
-
-
-INTEGER = types("int long longlong uint ulong ulonglong int32 int64 uint32 uint64 size ptrdiff")
-SYNC = INTEGER + types("short ushort")
-RMA = SYNC + types("float double longdouble char schar uchar int8 int16 uint8 uint16")
-SIZED = tuple(Type(str(bits), "void", str(bits // 8)) for bits in (8, 16, 32, 64, 128))
-MEM = (Type("mem", "void", "1"),)
-
-
-def transfer(verb: str, suffix: str, parameters: str, forward: str) -> list[Routine]:
+def transfer(verb: str, suffix: str, parameters: str, forward: str,
+             untyped: tuple[Type, ...] = SIZED + MEM) -> list[Routine]:
     """A routine that exists for each type, for each element size, and for bytes."""
     return [
         Routine(f"void shmem_$N_{verb}{suffix}({parameters})", forward, ANYWHERE, RMA,
-                f"shmem_{verb}{suffix}"),
-        Routine(f"void shmem_{verb}$N{suffix}({parameters})", forward, ANYWHERE, SIZED + MEM),
+                f"shmem_{verb}{suffix}", contexts=True),
+        Routine(f"void shmem_{verb}$N{suffix}({parameters})", forward, ANYWHERE, untyped, contexts=True),
     ]
 
 
@@ -57,6 +39,10 @@ SETUP = [
             "peer_pointer($call, addr, pe) != nullptr ? 1 : 0", HOST_OR_THREAD),
     Routine("void* shmem_ptr(const void* dest, int pe)", "peer_pointer($call, dest, pe)",
             HOST_OR_THREAD),
+    Routine("void shmem_pcontrol(int level, ...)", "static_cast<void>(level)"),
+    Routine("void start_pes(int npes)", "start_pes_once()"),
+    Routine("int _my_pe()", "my_pe($call)"),
+    Routine("int _num_pes()", "n_pes($call)"),
 ]
 
 MEMORY = [
@@ -67,6 +53,43 @@ MEMORY = [
     Routine("void* shmem_realloc(void* ptr, size_t size)", "reallocate($name, ptr, size)"),
     Routine("void shmem_free(void* ptr)", "release(ptr)"),
     Routine("void shmemx_get_heap_stats(shmemx_heap_stats_t* stats)", "get_heap_stats(stats)"),
+    Routine("void* shmalloc(size_t size)", "allocate($name, 1, size)"),
+    Routine("void* shmemalign(size_t alignment, size_t size)", "allocate($name, alignment, size)"),
+    Routine("void* shrealloc(void* ptr, size_t size)", "reallocate($name, ptr, size)"),
+    Routine("void shfree(void* ptr)", "release(ptr)"),
+]
+
+_CONFIG = "const shmem_team_config_t*"
+
+TEAMS = [
+    Routine("int shmem_team_my_pe(shmem_team_t team)", "team_my_pe($call, team)", HOST_OR_THREAD),
+    Routine("int shmem_team_n_pes(shmem_team_t team)", "team_n_pes($call, team)", HOST_OR_THREAD),
+    Routine("int shmem_team_translate_pe(shmem_team_t src_team, int src_pe, shmem_team_t dest_team)",
+            "translate_pe($call, src_team, src_pe, dest_team)", HOST_OR_THREAD),
+    Routine("void* shmem_team_ptr(shmem_team_t team, const void* dest, int pe)",
+            "team_pointer($call, team, dest, pe)", HOST_OR_THREAD),
+    Routine("int shmem_team_get_config(shmem_team_t team, long config_mask, shmem_team_config_t* config)",
+            "team_config(team, config_mask, config)"),
+    Routine("int shmem_team_split_strided(shmem_team_t parent_team, int start, int stride, int size, "
+            f"{_CONFIG} config, long config_mask, shmem_team_t* new_team)",
+            "split_strided(parent_team, {start, stride, size}, config, config_mask, new_team)"),
+    Routine(f"int shmem_team_split_2d(shmem_team_t parent_team, int xrange, {_CONFIG} xaxis_config, "
+            f"long xaxis_mask, shmem_team_t* xaxis_team, {_CONFIG} yaxis_config, long yaxis_mask, "
+            "shmem_team_t* yaxis_team)",
+            "split_2d(parent_team, xrange, xaxis_config, xaxis_mask, xaxis_team, yaxis_config, yaxis_mask, "
+            "yaxis_team)"),
+    Routine("void shmem_team_destroy(shmem_team_t team)", "destroy_team(team)"),
+    Routine("int shmem_ctx_create(long options, shmem_ctx_t* ctx)",
+            "create_context($call, SHMEM_TEAM_WORLD, options, ctx)", HOST_OR_THREAD),
+    Routine("int shmem_team_create_ctx(shmem_team_t team, long options, shmem_ctx_t* ctx)",
+            "create_context($call, team, options, ctx)", HOST_OR_THREAD),
+    Routine("void shmem_ctx_destroy(shmem_ctx_t ctx)", "quiet($call)", HOST_OR_THREAD),
+    Routine("int shmem_ctx_get_team(shmem_ctx_t ctx, shmem_team_t* team)", "context_team($call, ctx, team)",
+            HOST_OR_THREAD),
+    Routine("void shmem_ctx_session_start(shmem_ctx_t ctx, long options, "
+            "const shmem_ctx_session_config_t* config, long config_mask)", "note_session($call, ctx)",
+            HOST_OR_THREAD),
+    Routine("void shmem_ctx_session_stop(shmem_ctx_t ctx)", "note_session($call, ctx)", HOST_OR_THREAD),
 ]
 
 _ARRAYS = "$T* dest, const $T* source, size_t nelems"
@@ -80,9 +103,19 @@ PUT_AND_GET = [
                             f"{verb}($call, {completion}, dest, source, nelems, $S, pe)")
 ] + [
     Routine("void shmem_$N_p($T* dest, $T value, int pe)", "put_value($call, dest, value, pe)",
-            ANYWHERE, RMA, "shmem_p"),
+            ANYWHERE, RMA, "shmem_p", contexts=True),
     Routine("$T shmem_$N_g(const $T* source, int pe)", "get_value($call, source, pe)",
-            ANYWHERE, RMA, "shmem_g"),
+            CALLERS, RMA, "shmem_g", contexts=True),
+]
+
+STRIDED = [
+    routine
+    for verb in ("put", "get")
+    for prefix, counts, sizes in (("i", "size_t nelems", "1, nelems"),
+                                  ("ib", "size_t bsize, size_t nblocks", "bsize, nblocks"))
+    for routine in transfer(
+        prefix + verb, "", f"$T* dest, const $T* source, ptrdiff_t dst, ptrdiff_t sst, {counts}, int pe",
+        f"copy_strided($call, Direction::k{verb.title()}, {{dest, source, dst, sst, {sizes}, $S}}, pe)", SIZED)
 ]
 
 SIGNAL = [
@@ -92,26 +125,166 @@ SIGNAL = [
         "put", suffix, f"{_ARRAYS}, uint64_t* sig_addr, uint64_t signal, int sig_op, int pe",
         "put_signal($call, dest, source, nelems, $S, sig_addr, signal, sig_op, pe)")
 ] + [
-    Routine("uint64_t shmem_signal_fetch(const uint64_t* sig_addr)",
-            "signal_fetch($call, sig_addr)", ANYWHERE),
+    Routine(f"void shmem_signal_{op}(uint64_t* sig_addr, uint64_t signal, int pe)",
+            f"update_signal($call, sig_addr, signal, SHMEM_SIGNAL_{op.upper()}, pe)", ANYWHERE,
+            generic=f"shmem_signal_{op}", contexts=True)
+    for op in ("set", "add")
+] + [
+    Routine("uint64_t shmem_signal_fetch(const uint64_t* sig_addr)", "signal_fetch($call, sig_addr)", CALLERS),
     Routine("uint64_t shmem_signal_wait_until(uint64_t* sig_addr, int cmp, uint64_t cmp_value)",
             'wait_until($call, "sig_addr", sig_addr, cmp, cmp_value)', ANYWHERE),
 ]
 
-SYNCHRONISATION = [
-    Routine("void shmem_$N_wait_until($T* ivar, int cmp, $T cmp_value)",
-            'wait_until($call, "ivar", ivar, cmp, cmp_value)', ANYWHERE, SYNC, "shmem_wait_until"),
-    Routine("int shmem_$N_test($T* ivar, int cmp, $T cmp_value)",
-            "test($call, ivar, cmp, cmp_value)", ANYWHERE, SYNC, "shmem_test"),
-    Routine("void shmem_fence()", "fence($call)", ANYWHERE),
+_UPDATE = "$T* dest, $T value, int pe"
+_OLD = types("int long longlong")
+_OLD_EXTENDED = _OLD + types("float double")
+
+
+def atomic(returns: str, name: str, parameters: str, forward: str, variants: tuple[Type, ...],
+           old_name: str = "") -> list[Routine]:
+    """With its deprecated name, if it has one, and if it fetches, with its non-blocking form."""
+    def row(result: str, verb: str, inputs: str, call: str) -> Routine:
+        return Routine(f"{result} shmem_$N_atomic_{verb}({inputs})", call, CALLERS, variants,
+                       f"shmem_atomic_{verb}", contexts=True)
+
+    nbi = row("void", f"{name}_nbi", f"$T* fetch, {parameters}",
+              f"fetch_into($call, fetch, [&] {{ return {forward}; }})")
+    old = Routine(f"{returns} shmem_$N_{old_name}({parameters})", forward, HOST_OR_THREAD,
+                  _OLD_EXTENDED if variants is EXTENDED else _OLD, f"shmem_{old_name}")
+    return [row(returns, name, parameters, forward)] + [nbi] * (returns != "void") + [old] * bool(old_name)
+
+
+ATOMICS = [
+    *atomic("$T", "fetch", "const $T* source, int pe", "fetch_value($call, source, pe)", EXTENDED, "fetch"),
+    *atomic("void", "set", _UPDATE, "put_value($call, dest, value, pe)", EXTENDED, "set"),
+    *atomic("$T", "swap", _UPDATE, "fetch_and_update($call, AtomicOp::kSwap, dest, value, pe)", EXTENDED,
+            "swap"),
+    *atomic("$T", "compare_swap", "$T* dest, $T cond, $T value, int pe",
+            "fetch_and_update($call, AtomicOp::kCompareSwap, dest, value, pe, cond)", INTEGER, "cswap"),
+    *atomic("$T", "fetch_inc", "$T* dest, int pe", "fetch_and_update($call, AtomicOp::kAdd, dest, 1, pe)",
+            INTEGER, "finc"),
+    *atomic("void", "inc", "$T* dest, int pe", "update($call, AtomicOp::kAdd, dest, 1, pe)", INTEGER, "inc"),
+    *atomic("$T", "fetch_add", _UPDATE, "fetch_and_update($call, AtomicOp::kAdd, dest, value, pe)", INTEGER,
+            "fadd"),
+    *atomic("void", "add", _UPDATE, "update($call, AtomicOp::kAdd, dest, value, pe)", INTEGER, "add"),
+    *(routine
+      for op in ("And", "Or", "Xor")
+      for returns, prefix, function in (("$T", "fetch_", "fetch_and_update"), ("void", "", "update"))
+      for routine in atomic(returns, prefix + op.lower(), _UPDATE,
+                            f"{function}($call, AtomicOp::k{op}, dest, value, pe)", BITWISE)),
+    Routine("void shmem_set_lock(long* lock)", "TicketLock($call, lock).set()"),
+    Routine("int shmem_test_lock(long* lock)", "TicketLock($call, lock).test()"),
+    Routine("void shmem_clear_lock(long* lock)", "TicketLock($call, lock).clear()"),
+]
+
+_WAIT = 'wait_until($call, "ivar", ivar, cmp, cmp_value)'
+_OLD_WAIT = 'wait_until($call, "ivar", ivar, SHMEM_CMP_NE, cmp_value)'
+
+WAITS = [
+    Routine("void shmem_$N_wait_until($T* ivar, int cmp, $T cmp_value)", _WAIT, ANYWHERE, SYNC,
+            "shmem_wait_until"),
+    Routine("int shmem_$N_test($T* ivar, int cmp, $T cmp_value)", "test($call, ivar, cmp, cmp_value)",
+            CALLERS, SYNC, "shmem_test"),
+    Routine("void shmem_$N_wait($T* ivar, $T cmp_value)", _OLD_WAIT, types=_OLD + types("short")),
+    Routine("void shmem_wait(long* ivar, long cmp_value)", _OLD_WAIT),
+    Routine("void shmem_wait_until(long* ivar, int cmp, long cmp_value)", _WAIT, before_c11=True),
+] + [
+    Routine(f"{returns} shmem_$N_{verb}_{which}{suffix}($T* ivars, size_t nelems, "
+            f"{'size_t* indices, ' * (which == 'some')}const int* status, int cmp, {declared} {target})",
+            f"watch_{which}($call, Patience::{patience}, wait_set(ivars, nelems, status, cmp, {target})"
+            f"{', indices' * (which == 'some')})", CALLERS, SYNC, f"shmem_{verb}_{which}{suffix}")
+    for verb, patience, all_returns in (("wait_until", "kWait", "void"), ("test", "kTest", "int"))
+    for which, returns in (("all", all_returns), ("any", "size_t"), ("some", "size_t"))
+    for suffix, declared, target in (("", "$T", "cmp_value"), ("_vector", "const $T*", "cmp_values"))
+]
+
+_ACTIVE = "int PE_start, int logPE_stride, int PE_size"
+_ACTIVE_SET = "ActiveSet{PE_start, logPE_stride, PE_size, pSync}"
+
+# All contexts share one order, so their fences need not look at the handle, which may be invalid.
+ORDERING = [
+    Routine("void shmem_fence()", "fence($call)", CALLERS),
     Routine("void shmem_quiet()", "quiet($call)", ANYWHERE),
+    Routine("void shmem_ctx_fence(shmem_ctx_t ctx)", "fence($call)", CALLERS),
+    Routine("void shmem_ctx_quiet(shmem_ctx_t ctx)", "quiet($call)", CALLERS),
+    Routine("void shmem_pe_quiet(const int* target_pes, size_t npes)", "quiet_pes($call, target_pes, npes)",
+            CALLERS, contexts=True),
     Routine("void shmem_barrier_all()", "barrier_all($call)", ANYWHERE),
     Routine("void shmem_sync_all()", "barrier_all($call)", ANYWHERE),
+    Routine("int shmem_team_sync(shmem_team_t team)", "team_sync($call, team)", ANYWHERE),
+    Routine(f"void shmem_barrier({_ACTIVE}, long* pSync)", f"team_sync($call, {_ACTIVE_SET})"),
+    Routine(f"void shmem_sync({_ACTIVE}, long* pSync)", f"team_sync($call, {_ACTIVE_SET})"),
+]
+
+
+def movement(prefix: str, verb: str, parameters: str, fields: str = "") -> list[Routine]:
+    """A collective that moves data: for each type, for bytes, and if standard, for an active set."""
+    def forward(team: str) -> str:
+        return f"collective($call, {team}, {{Verb::k{verb.title()}, dest, source, nelems, $S{fields}}})"
+
+    active = Routine(f"void shmem_{verb}$N({parameters}, {_ACTIVE}, long* pSync)", forward(_ACTIVE_SET),
+                     types=SIZED[2:4])
+    return [
+        Routine(f"int {prefix}_$N_{verb}(shmem_team_t team, {parameters})", forward("team"), ANYWHERE, RMA,
+                f"{prefix}_{verb}"),
+        Routine(f"int {prefix}_{verb}$N(shmem_team_t team, {parameters})", forward("team"), ANYWHERE, MEM),
+    ] + [active] * (prefix == "shmem")
+
+
+MOVEMENT = [
+    *movement("shmem", "broadcast", f"{_ARRAYS}, int PE_root", ", PE_root"),
+    *movement("shmem", "collect", _ARRAYS),
+    *movement("shmem", "fcollect", _ARRAYS),
+    *movement("shmem", "alltoall", _ARRAYS),
+    *movement("shmem", "alltoalls", "$T* dest, const $T* source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems",
+              ", 0, dst, sst"),
+    *movement("shmemx", "alltoallv",
+              "$T* dest, size_t* recv_counts, const $T* source, const size_t* send_counts, size_t nelems",
+              ", 0, 1, 1, recv_counts, send_counts"),
+]
+
+
+def reduction(prefix: str, op: str, name: str, verb: str, variants: tuple[Type, ...]) -> list[Routine]:
+    """The 16-bit floating types are extensions, and take untyped pointers."""
+    def row(start: str, chosen: tuple[Type, ...], generic: str) -> Routine:
+        return Routine(f"int {start}_$N_{op}_{name}(shmem_team_t team, {_ARRAYS})",
+                       f"collective($call, team, {{Verb::{verb}, dest, source, nelems, $S}}, "
+                       f"Reducer<$A, Op::k{op.title()}>{{}})", ANYWHERE, chosen, generic)
+
+    halves = [row("shmemx", HALVES, "")] * (variants is not BITWISE_REDUCIBLE)
+    return [row(prefix, variants, f"{prefix}_{op}_{name}")] + halves
+
+
+_OLD_INTEGER = _OLD + types("short")
+_OLD_REAL = _OLD_INTEGER + types("float double longdouble")
+_OPERATIONS = {
+    **dict.fromkeys(("and", "or", "xor"), (BITWISE_REDUCIBLE, _OLD_INTEGER)),
+    **dict.fromkeys(("max", "min"), (RMA, _OLD_REAL)),
+    **dict.fromkeys(("sum", "prod"), (RMA + COMPLEX, _OLD_REAL + COMPLEX)),
+}
+
+REDUCTIONS = [
+    routine
+    for op, (variants, old_variants) in _OPERATIONS.items()
+    for routine in (
+        *reduction("shmem", op, "reduce", "kReduce", variants),
+        *reduction("shmemx", op, "reduce_scatter", "kReduceScatter", variants),
+        Routine(f"void shmem_$N_{op}_to_all($T* dest, const $T* source, int nreduce, {_ACTIVE}, $T* pWrk, "
+                "long* pSync)",
+                f"collective($call, {_ACTIVE_SET}, {{Verb::kReduce, dest, source, element_count(nreduce), $S}}, "
+                f"Reducer<$A, Op::k{op.title()}>{{}})", types=old_variants))
+] + [
+    *reduction("shmem", "sum", "inscan", "kInscan", RMA + COMPLEX),
+    *reduction("shmem", "sum", "exscan", "kExscan", RMA + COMPLEX),
 ]
 
 # Each family becomes one source file, so that they compile side by side.
 FAMILIES = {
-    "setup": SETUP + MEMORY,
+    "setup": SETUP + MEMORY + TEAMS,
     "rma": PUT_AND_GET,
-    "synchronisation": SIGNAL + SYNCHRONISATION,
+    "strided": STRIDED,
+    "signals": SIGNAL,
+    "atomics": ATOMICS,
+    "waits": WAITS + ORDERING,
+    "collectives": MOVEMENT + REDUCTIONS,
 }

@@ -4,16 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <symheap/algorithms/call.hpp>
+#include <symheap/algorithms/team.hpp>
 #include <type_traits>
 
 namespace symheap::core {
-
-struct Team {
-  PeSet pes;
-  int rank;
-  void* control;  // Zeroed at first, and at the same offset on every member.
-};
 
 // What a barrier can carry to every member. A member is at most one barrier ahead of another, so
 // two sets of slots, used in turn, keep a note until it has been read.
@@ -30,10 +24,11 @@ struct BarrierSlot<NoNote> {
   std::uint64_t epoch;
 };
 
-// Slot 0 counts the barriers that this member has passed.
+// The slots follow the team's header. Slot 0 counts the barriers that this member has passed.
 template <class Note>
 SYMHEAP_INLINE constexpr std::size_t barrier_bytes(int members) {
-  return (1 + 2 * static_cast<std::size_t>(members)) * sizeof(BarrierSlot<Note>);
+  return sizeof(TeamHeader) +
+         (1 + 2 * static_cast<std::size_t>(members)) * sizeof(BarrierSlot<Note>);
 }
 
 // Completes the group's puts and gets: on mapped memory a plain sync would cost the same.
@@ -42,7 +37,7 @@ template <class C, class Note, class Read>
 SYMHEAP_INLINE void barrier(const C& call, const Team& team, const Note& note, const Read& read) {
   constexpr bool kHasNote = !std::is_same_v<Note, NoNote>;
   const auto& fabric = call.fabric;
-  auto* passed = static_cast<BarrierSlot<Note>*>(team.control);
+  auto* passed = reinterpret_cast<BarrierSlot<Note>*>(team.control + 1);
   const auto step = static_cast<int>(call.group.size());
   const bool leads = call.group.rank() == 0;
 
@@ -63,9 +58,8 @@ SYMHEAP_INLINE void barrier(const C& call, const Team& team, const Note& note, c
       }
     };
     if constexpr (kHasNote) {
-      for_each_peer([&](int, int pe) {
-        fabric.put(Thread{}, fabric.control(&slots[team.rank].note, pe), &note, sizeof note);
-      });
+      for_each_peer(
+          [&](int, int pe) { fabric.post(fabric.control(&slots[team.rank].note, pe), note); });
       fabric.release();
     }
     for_each_peer(

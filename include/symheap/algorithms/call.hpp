@@ -6,7 +6,11 @@
 //   locate(extent, pe) -> Remote        checks an Extent or a Word and translates it
 //   in_heap(extent), heap(address, pe)  the same in two steps, for the common case
 //   control(address, pe) -> Remote      translates an address of the library's own state
-//   put, get (group, ..., bytes)        each member issues its share
+//   put, get (group, ..., size)         each member issues its share; size is bytes or Strides
+//   post(remote, note)                  writes a barrier's note into control memory
+//   deliver(local, value)               stores into the caller's own memory
+//   find_team(handle, team)             false unless the handle is a live team
+//   arbitrary()                         a number that differs from call to call
 //   settle()                            the caller's buffers are free again
 //   load, store, atomic                 relaxed, on one word
 //   require_atomics(pe)                 fails unless atomics reach that PE
@@ -33,6 +37,12 @@ struct PeSet {
   int size;
 
   [[nodiscard]] SYMHEAP_INLINE int world_pe(int pe) const { return start + pe * stride; }
+
+  // Or -1, if that PE is no member.
+  [[nodiscard]] SYMHEAP_INLINE int rank_of(int world) const {
+    const int rank = stride == 0 ? 0 : (world - start) / stride;
+    return rank >= 0 && rank < size && world_pe(rank) == world ? rank : -1;
+  }
 };
 
 SYMHEAP_INLINE std::uintptr_t address_of(const void* pointer) {
@@ -43,6 +53,14 @@ SYMHEAP_INLINE std::uintptr_t address_of(const void* pointer) {
 SYMHEAP_INLINE bool both(bool a, bool b) {
   return (static_cast<int>(a) & static_cast<int>(b)) != 0;
 }
+
+// `blocks` runs of `bytes` each, with their distances at both ends, all in bytes.
+struct Strides {
+  std::size_t bytes;
+  std::size_t blocks;
+  std::size_t to;
+  std::size_t from;
+};
 
 // An array that the caller claims to be symmetric.
 struct Extent {

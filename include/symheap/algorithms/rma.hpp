@@ -56,27 +56,108 @@ SYMHEAP_INLINE T get_value(const C& call, const T* source, int pe) {
 }
 
 template <class C>
-SYMHEAP_INLINE void put_signal(const C& call, void* dest, const void* source, std::size_t count,
-                               std::uint32_t element, std::uint64_t* sig_addr, std::uint64_t signal,
-                               int sig_op, int pe) {
-  const auto to = call.array({"dest", dest, count, element}, pe, "source", source);
+SYMHEAP_INLINE auto signal_word(const C& call, std::uint64_t* sig_addr, int sig_op, int pe) {
   const auto flag = call.word("sig_addr", sig_addr, pe);
   if (sig_op == SHMEM_SIGNAL_ADD) {
     call.fabric.require_atomics(call.pes.world_pe(pe));
   } else if (SYMHEAP_UNLIKELY(sig_op != SHMEM_SIGNAL_SET)) {
     call.fabric.fail({FaultKind::kSignalOperation, "sig_op", sig_op});
   }
+  return flag;
+}
+
+template <class C, class Remote>
+SYMHEAP_INLINE void apply_signal(const C& call, const Remote& flag, std::uint64_t signal,
+                                 int sig_op) {
+  if (sig_op == SHMEM_SIGNAL_SET) {
+    call.fabric.store(flag, signal);
+  } else {
+    call.fabric.atomic(AtomicOp::kAdd, flag, signal);
+  }
+}
+
+template <class C>
+SYMHEAP_INLINE void put_signal(const C& call, void* dest, const void* source, std::size_t count,
+                               std::uint32_t element, std::uint64_t* sig_addr, std::uint64_t signal,
+                               int sig_op, int pe) {
+  const auto to = call.array({"dest", dest, count, element}, pe, "source", source);
+  const auto flag = signal_word(call, sig_addr, sig_op, pe);
   call.group.sync();
   call.fabric.put(call.group, to, source, count * element);
   call.group.sync_for_release();
   if (call.group.rank() == 0) {
     call.fabric.release();  // Orders the data before the signal; pairs with the waiter's acquire.
-    if (sig_op == SHMEM_SIGNAL_SET) {
-      call.fabric.store(flag, signal);
-    } else {
-      call.fabric.atomic(AtomicOp::kAdd, flag, signal);
-    }
+    apply_signal(call, flag, signal, sig_op);
   }
+  call.group.sync();
+}
+
+template <class C>
+SYMHEAP_INLINE void update_signal(const C& call, std::uint64_t* sig_addr, std::uint64_t signal,
+                                  int sig_op, int pe) {
+  const auto flag = signal_word(call, sig_addr, sig_op, pe);
+  call.once([&] { apply_signal(call, flag, signal, sig_op); });
+}
+
+// The elements from the first of one block to the last of another. Too many saturate.
+SYMHEAP_INLINE std::size_t span_of(std::size_t blocks, std::size_t stride, std::size_t block) {
+  constexpr std::size_t kMost = ~std::size_t{0};
+  if (blocks == 0 || block == 0) return 0;
+  const bool surely_fits = ((blocks | stride) >> 31) == 0;
+  return surely_fits || blocks - 1 <= (kMost - block) / stride ? (blocks - 1) * stride + block
+                                                               : kMost;
+}
+
+template <class C>
+SYMHEAP_INLINE void check_stride(const C& call, const char* argument, std::ptrdiff_t stride,
+                                 std::size_t block) {
+  if (SYMHEAP_UNLIKELY(stride < 1 || static_cast<std::size_t>(stride) < block)) {
+    call.fabric.fail({FaultKind::kStride, argument, stride, block == 0 ? 1 : block});
+  }
+}
+
+// The arguments of the strided routines, in elements.
+struct StridedCopy {
+  void* dest;
+  const void* source;
+  std::ptrdiff_t dst;
+  std::ptrdiff_t sst;
+  std::size_t bsize;
+  std::size_t nblocks;
+  std::uint32_t element;
+
+  [[nodiscard]] SYMHEAP_INLINE Strides strides() const {
+    return {bsize * element, bsize == 0 ? 0 : nblocks, static_cast<std::size_t>(dst) * element,
+            static_cast<std::size_t>(sst) * element};
+  }
+};
+
+enum class Direction { kPut, kGet };
+
+template <class C>
+SYMHEAP_INLINE auto strided_remote(const C& call, Direction direction, const StridedCopy& c,
+                                   int pe) {
+  if (c.nblocks != 0) {
+    check_stride(call, "dst", c.dst, c.bsize);
+    check_stride(call, "sst", c.sst, c.bsize);
+  }
+  return direction == Direction::kPut
+             ? call.array({"dest", c.dest, span_of(c.nblocks, c.dst, c.bsize), c.element}, pe,
+                          "source", c.source)
+             : call.array({"source", c.source, span_of(c.nblocks, c.sst, c.bsize), c.element}, pe,
+                          "dest", c.dest);
+}
+
+template <class C>
+SYMHEAP_INLINE void copy_strided(const C& call, Direction direction, const StridedCopy& c, int pe) {
+  const auto remote = strided_remote(call, direction, c, pe);
+  call.group.sync();
+  if (direction == Direction::kPut) {
+    call.fabric.put(call.group, remote, c.source, c.strides());
+  } else {
+    call.fabric.get(call.group, c.dest, remote, c.strides());
+  }
+  call.fabric.settle();
   call.group.sync();
 }
 
@@ -92,6 +173,17 @@ SYMHEAP_INLINE void quiet(const C& call) {
   call.group.sync_for_release();
   if (call.group.rank() == 0) call.fabric.quiet();
   call.group.sync();
+}
+
+// On mapped memory, completing some PEs costs as much as completing all.
+template <class C>
+SYMHEAP_INLINE void quiet_pes(const C& call, const int* target_pes, std::size_t npes) {
+  if (npes == 0) return;
+  if (target_pes == nullptr) call.fabric.fail({FaultKind::kNullBuffer, "target_pes", 0, npes});
+  SYMHEAP_NO_UNROLL
+  for (std::size_t i = 0; i < npes; ++i)
+    static_cast<void>(call.checked_pe(target_pes[i], "target_pes[i]"));
+  quiet(call);
 }
 
 }  // namespace symheap::core

@@ -28,6 +28,21 @@ SYMHEAP_INLINE T peek(const C& call, const Remote& word) {
   return bit_cast<T>(call.fabric.template load<Bits<sizeof(T)>>(word));
 }
 
+enum class Patience { kTest, kWait };
+
+// Repeats `look` until it succeeds, or for a test tries it once.
+template <class C, class Look>
+SYMHEAP_INLINE bool watch(const C& call, Patience patience, const Look& look) {
+  if (patience == Patience::kWait) {
+    call.fabric.wait(look);
+  } else if (!look()) {
+    call.fabric.polled();
+    return false;
+  }
+  call.fabric.acquire();
+  return true;
+}
+
 // Returns the value that ended the wait.
 template <class C, class T>
 SYMHEAP_INLINE T wait_until(const C& call, const char* argument, const T* ivar, int cmp, T target) {
@@ -35,8 +50,8 @@ SYMHEAP_INLINE T wait_until(const C& call, const char* argument, const T* ivar, 
   check_comparison(call, cmp);
   return call.once([&] {
     T seen{};
-    call.fabric.wait([&] { return satisfies(seen = peek<T>(call, word), cmp, target); });
-    call.fabric.acquire();
+    watch(call, Patience::kWait,
+          [&] { return satisfies(seen = peek<T>(call, word), cmp, target); });
     return seen;
   });
 }
@@ -46,12 +61,9 @@ SYMHEAP_INLINE int test(const C& call, const T* ivar, int cmp, T target) {
   const auto word = call.own_word("ivar", ivar);
   check_comparison(call, cmp);
   return call.once([&] {
-    if (!satisfies(peek<T>(call, word), cmp, target)) {
-      call.fabric.polled();
-      return 0;
-    }
-    call.fabric.acquire();
-    return 1;
+    return watch(call, Patience::kTest, [&] { return satisfies(peek<T>(call, word), cmp, target); })
+               ? 1
+               : 0;
   });
 }
 
@@ -63,6 +75,107 @@ SYMHEAP_INLINE std::uint64_t signal_fetch(const C& call, const std::uint64_t* si
     const auto seen = peek<std::uint64_t>(call, word);
     call.fabric.acquire();
     return seen;
+  });
+}
+
+// The arguments of the routines that watch many words. `target` serves if `targets` is null.
+template <class T>
+struct WaitSet {
+  const T* ivars;
+  std::size_t nelems;
+  const int* status;
+  int cmp;
+  T target;
+  const T* targets;
+
+  [[nodiscard]] SYMHEAP_INLINE bool includes(std::size_t i) const {
+    return status == nullptr || status[i] == 0;
+  }
+
+  template <class C>
+  SYMHEAP_INLINE void check(const C& call) const {
+    if (nelems == 0) return;
+    check_comparison(call, cmp);
+    static_cast<void>(
+        call.fabric.locate(Extent{"ivars", ivars, nelems, sizeof(T)}, call.fabric.my_pe()));
+  }
+
+  template <class C>
+  [[nodiscard]] SYMHEAP_INLINE bool holds(const C& call, std::size_t i) const {
+    return satisfies(peek<T>(call, call.own_word("ivars", ivars + i)), cmp,
+                     targets == nullptr ? target : targets[i]);
+  }
+};
+
+template <class T>
+SYMHEAP_INLINE WaitSet<T> wait_set(const T* ivars, std::size_t nelems, const int* status, int cmp,
+                                   T target) {
+  return {ivars, nelems, status, cmp, target, nullptr};
+}
+
+template <class T>
+SYMHEAP_INLINE WaitSet<T> wait_set(const T* ivars, std::size_t nelems, const int* status, int cmp,
+                                   const T* targets) {
+  return {ivars, nelems, status, cmp, T{}, targets};
+}
+
+template <class C, class T>
+SYMHEAP_INLINE int watch_all(const C& call, Patience patience, const WaitSet<T>& set) {
+  set.check(call);
+  return call.once([&] {
+    std::size_t next = 0;
+    const bool done = watch(call, patience, [&] {
+      while (next < set.nelems && (!set.includes(next) || set.holds(call, next))) ++next;
+      return next == set.nelems;
+    });
+    return done ? 1 : 0;
+  });
+}
+
+// Starts somewhere else each time, so that every satisfied word is returned in the end.
+template <class C, class T>
+SYMHEAP_INLINE std::size_t watch_any(const C& call, Patience patience, const WaitSet<T>& set) {
+  set.check(call);
+  return call.once([&] {
+    std::size_t found = ~std::size_t{0};
+    const std::size_t start = set.nelems == 0 ? 0 : call.fabric.arbitrary() % set.nelems;
+    watch(call, patience, [&] {
+      bool empty = true;
+      SYMHEAP_NO_UNROLL
+      for (std::size_t k = start; k < start + set.nelems; ++k) {
+        const std::size_t i = k < set.nelems ? k : k - set.nelems;
+        if (!set.includes(i)) continue;
+        empty = false;
+        if (set.holds(call, i)) {
+          found = i;
+          return true;
+        }
+      }
+      return empty;
+    });
+    return found;
+  });
+}
+
+template <class C, class T>
+SYMHEAP_INLINE std::size_t watch_some(const C& call, Patience patience, const WaitSet<T>& set,
+                                      std::size_t* indices) {
+  set.check(call);
+  if (indices == nullptr && set.nelems != 0)
+    call.fabric.fail({FaultKind::kNullBuffer, "indices", 0, set.nelems});
+  return call.once([&] {
+    std::size_t found = 0;
+    watch(call, patience, [&] {
+      bool empty = true;
+      SYMHEAP_NO_UNROLL
+      for (std::size_t i = 0; i < set.nelems; ++i) {
+        if (!set.includes(i)) continue;
+        empty = false;
+        if (set.holds(call, i)) indices[found++] = i;
+      }
+      return empty || found != 0;
+    });
+    return found;
   });
 }
 

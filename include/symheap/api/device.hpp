@@ -1,8 +1,9 @@
 // What the generated forwards call inside kernels.
 #pragma once
 
-#include <symheap/algorithms/barrier.hpp>
+#include <symheap/algorithms/atomics.hpp>
 #include <symheap/algorithms/rma.hpp>
+#include <symheap/algorithms/small_collective.hpp>
 #include <symheap/algorithms/wait.hpp>
 #include <symheap/runtime/device_module.hpp>
 
@@ -25,7 +26,22 @@ SYMHEAP_DEVICE_INLINE void* peer_pointer(const DeviceCall<Thread>& call, const v
   const Word byte{"dest", dest, 1};
   const bool mapped =
       pe >= 0 && pe < n_pes(call) && (call.fabric.in_heap(byte) || call.fabric.holds(byte));
-  return mapped ? call.fabric.control(dest, pe) : nullptr;
+  return mapped ? call.fabric.control(dest, call.pes.world_pe(pe)) : nullptr;
+}
+
+template <class Group>
+SYMHEAP_DEVICE_INLINE int team_sync(const DeviceCall<Group>& call, shmem_team_t team) {
+  if (team == SHMEM_TEAM_INVALID) return 1;
+  barrier(call, live_team(call, team));
+  return 0;
+}
+
+template <class Group, class R = NoReducer>
+SYMHEAP_DEVICE_INLINE int collective(const DeviceCall<Group>& call, shmem_team_t team,
+                                     const Collective& c, R reducer = {}) {
+  if (team == SHMEM_TEAM_INVALID) return 1;
+  group_collective(call, live_team(call, team), c, reducer);
+  return 0;
 }
 
 template <class Group>

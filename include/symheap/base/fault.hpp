@@ -13,6 +13,10 @@ enum class FaultKind : std::uint32_t {
   kComparison,       // `value` is no SHMEM_CMP_*
   kSignalOperation,  // `value` is no SHMEM_SIGNAL_*
   kNoRemoteAtomics,  // PE `value` is behind a link without atomics
+  kHandle,           // `value` is no live team or context
+  kStride,           // `value` is below `count`
+  kCount,            // `value` is above `count`
+  kOverlap,          // with the source
 };
 
 struct Fault {

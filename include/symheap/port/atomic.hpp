@@ -105,6 +105,37 @@ SYMHEAP_INLINE void drain_wave() {
 #endif
 }
 
+// Two words that travel together. Each is atomic; the pair is not.
+struct alignas(16) WordPair {
+  std::uint64_t first;
+  std::uint64_t second;
+};
+
+SYMHEAP_INLINE WordPair load_relaxed(const WordPair* address) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  WordPair pair;
+  asm volatile("ld.relaxed.sys.global.v2.u64 {%0, %1}, [%2];"
+               : "=l"(pair.first), "=l"(pair.second)
+               : "l"(__cvta_generic_to_global(address))
+               : "memory");
+  return pair;
+#else
+  return {load_relaxed(&address->first), load_relaxed(&address->second)};
+#endif
+}
+
+SYMHEAP_INLINE void store_relaxed(WordPair* address, WordPair pair) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  asm volatile(
+      "st.relaxed.sys.global.v2.u64 [%0], {%1, %2};" ::"l"(__cvta_generic_to_global(address)),
+      "l"(pair.first), "l"(pair.second)
+      : "memory");
+#else
+  store_relaxed(&address->first, pair.first);
+  store_relaxed(&address->second, pair.second);
+#endif
+}
+
 // Orders earlier accesses before later stores. Pairs with acquire_fence on the side that sees one.
 SYMHEAP_INLINE void release_fence() {
 #if defined(SYMHEAP_NVIDIA_PASS)
@@ -144,14 +175,9 @@ SYMHEAP_INLINE void full_fence() {
 #endif
 }
 
-// True for about half a microsecond in every 130, for loops that have nowhere to keep a count.
-SYMHEAP_INLINE bool now_and_then() {
-#if defined(SYMHEAP_GPU_PASS)
-  return (clock64() & 0x3fc00) == 0;
-#else
-  return false;
+#if defined(SYMHEAP_GPU_COMPILER)
+SYMHEAP_DEVICE_INLINE std::uint32_t gpu_cycles() { return static_cast<std::uint32_t>(clock64()); }
 #endif
-}
 
 // Steps aside in a polling loop: for about a microsecond on a GPU, a few nanoseconds on a CPU.
 SYMHEAP_INLINE void pause() {

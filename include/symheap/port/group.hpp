@@ -51,9 +51,7 @@ struct Lanes {
   SYMHEAP_DEVICE_INLINE static unsigned block_in_grid() {
     return blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z);
   }
-  SYMHEAP_DEVICE_INLINE static unsigned blocks_in_grid() {
-    return gridDim.x * gridDim.y * gridDim.z;
-  }
+
   // Read anew each time: hoisting what depends on it out of a user's loop would cost registers.
   SYMHEAP_DEVICE_INLINE static unsigned lane() {
 #if defined(SYMHEAP_NVIDIA_PASS)
@@ -129,6 +127,13 @@ struct Block : Lanes {
     sync();
     return bits;
   }
+};
+
+// All the threads of a launch. They cannot meet, so it only serves work that needs no sync.
+struct Grid : Lanes {
+  static constexpr bool kOneWave = false;
+  SYMHEAP_DEVICE_INLINE static unsigned rank() { return blockIdx.x * blockDim.x + threadIdx.x; }
+  SYMHEAP_DEVICE_INLINE static unsigned size() { return gridDim.x * blockDim.x; }
 };
 
 #endif

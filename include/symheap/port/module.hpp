@@ -39,6 +39,43 @@ static bool upload_constant(T& symbol, const void* value, void* stream) {
   return false;
 }
 
+// How many blocks of a kernel the current GPU holds at once, or 0 if it cannot be asked.
+template <class Kernel>
+int resident_blocks(Kernel* kernel, int threads, std::size_t shared_bytes) {
+  int device = 0;
+  int multiprocessors = 0;
+  int each = 0;
+#if defined(__HIP__)
+  const bool known = hipGetDevice(&device) == hipSuccess &&
+                     hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount,
+                                           device) == hipSuccess &&
+                     hipOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads,
+                                                                  shared_bytes) == hipSuccess;
+#else
+  const bool known = cudaGetDevice(&device) == cudaSuccess &&
+                     cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount,
+                                            device) == cudaSuccess &&
+                     cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel, threads,
+                                                                   shared_bytes) == cudaSuccess;
+#endif
+  return known ? each * multiprocessors : 0;
+}
+
+// Starts all blocks together. Returns null, or why it failed.
+inline const char* launch_together(const void* kernel, dim3 blocks, dim3 threads, void** arguments,
+                                   std::size_t shared_bytes, void* stream) {
+#if defined(__HIP__)
+  const hipError_t result = hipLaunchCooperativeKernel(kernel, blocks, threads, arguments,
+                                                       static_cast<unsigned>(shared_bytes),
+                                                       static_cast<hipStream_t>(stream));
+  return result == hipSuccess ? nullptr : hipGetErrorString(result);
+#else
+  const cudaError_t result = cudaLaunchCooperativeKernel(
+      kernel, blocks, threads, arguments, shared_bytes, static_cast<cudaStream_t>(stream));
+  return result == cudaSuccess ? nullptr : cudaGetErrorString(result);
+#endif
+}
+
 [[noreturn]] SYMHEAP_DEVICE_INLINE void trap() {
 #if defined(__HIP__)
   __builtin_trap();

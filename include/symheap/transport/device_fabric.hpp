@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <symheap/algorithms/copy.hpp>
+#include <symheap/algorithms/strided_copy.hpp>
 #include <symheap/transport/device_service.hpp>
 
 namespace symheap::core {
@@ -25,7 +26,23 @@ struct DeviceFabric {
 
   [[nodiscard]] SYMHEAP_DEVICE_INLINE Team world_team() const {
     if (SYMHEAP_UNLIKELY(state.control == nullptr)) fail({FaultKind::kPe, ""});
-    return {world(), state.my_pe, state.control->world_barrier};
+    return state.control->team_at(0, world(), state.my_pe);
+  }
+
+  SYMHEAP_DEVICE_INLINE bool find_team(std::uint32_t handle, Team& team) const {
+    team = world_team();
+    if (handle == kWorldHandle) return true;
+    const auto packed = bit_cast<PackedTeam>(load_relaxed(&state.control->teams[slot_of(handle)]));
+    team = state.control->team_at(slot_of(handle), {packed.start, packed.stride, packed.size},
+                                  packed.rank);
+    return packed.handle == handle && handle != 0;
+  }
+
+  SYMHEAP_DEVICE_INLINE static std::uint32_t arbitrary() { return gpu_cycles() * 0x9e3779b1U >> 8; }
+
+  template <class T>
+  SYMHEAP_DEVICE_INLINE static void deliver(T* local, T value) {
+    *local = value;
   }
 
   // The heap may have grown since this kernel started.
@@ -61,16 +78,16 @@ struct DeviceFabric {
     return control(range.address, pe);
   }
 
-  template <class Group>
+  template <class Group, class Size>
   SYMHEAP_DEVICE_INLINE static void put(const Group& group, char* to, const void* from,
-                                        std::size_t bytes) {
-    copy<LocalReader>(group, to, from, bytes);
+                                        const Size& size) {
+    copy<LocalReader>(group, to, from, size);
   }
 
-  template <class Group>
+  template <class Group, class Size>
   SYMHEAP_DEVICE_INLINE static void get(const Group& group, void* to, const char* from,
-                                        std::size_t bytes) {
-    copy<RemoteReader>(group, to, from, bytes);
+                                        const Size& size) {
+    copy<RemoteReader>(group, to, from, size);
   }
 
   template <class T>
@@ -101,7 +118,8 @@ struct DeviceFabric {
 
   // The caller may be polling in a loop of its own, on a GPU too full for a kernel of ours.
   SYMHEAP_DEVICE_INLINE void polled() const {
-    if (SYMHEAP_UNLIKELY(now_and_then())) idle_in_wait(state.control, state.window);
+    constexpr std::uint32_t kRarely = 0x3fc00;  // Half a microsecond in every 130.
+    if (SYMHEAP_UNLIKELY((gpu_cycles() & kRarely) == 0)) idle_in_wait(state.control, state.window);
   }
 
   // The one polling loop of kernels. Short waits only poll; long ones back off and serve the host.

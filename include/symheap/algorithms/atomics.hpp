@@ -1,0 +1,96 @@
+// Atomics, which are relaxed, and the lock that is built on them.
+#pragma once
+
+#include <cstdint>
+#include <symheap/algorithms/call.hpp>
+#include <type_traits>
+
+namespace symheap::core {
+
+// Returns a function that applies the atomic, once its arguments have been checked.
+template <class C, class T>
+SYMHEAP_INLINE auto prepare_atomic(const C& call, AtomicOp op, T* dest, T value, T cond, int pe) {
+  using Raw = Bits<sizeof(T)>;
+  const auto word = call.word("dest", dest, pe);
+  call.fabric.require_atomics(call.pes.world_pe(pe));
+  return [&call, op, word, value, cond] {
+    const Raw seen = call.fabric.atomic(op, word, bit_cast<Raw>(value), bit_cast<Raw>(cond));
+    if (op == AtomicOp::kCompareSwap && seen != bit_cast<Raw>(cond)) call.fabric.polled();
+    return bit_cast<T>(seen);
+  };
+}
+
+template <class C, class T>
+SYMHEAP_INLINE T fetch_and_update(const C& call, AtomicOp op, T* dest, std::common_type_t<T> value,
+                                  int pe, std::common_type_t<T> cond = {}) {
+  return call.once(prepare_atomic(call, op, dest, value, cond, pe));
+}
+
+template <class C, class T>
+SYMHEAP_INLINE void update(const C& call, AtomicOp op, T* dest, std::common_type_t<T> value,
+                           int pe) {
+  const auto apply = prepare_atomic(call, op, dest, value, T{}, pe);
+  call.once([&] { apply(); });
+}
+
+template <class C, class T>
+SYMHEAP_INLINE T fetch_value(const C& call, const T* source, int pe) {
+  const auto word = call.word("source", source, pe);
+  return bit_cast<T>(call.once([&] {
+    call.fabric.polled();
+    return call.fabric.template load<Bits<sizeof(T)>>(word);
+  }));
+}
+
+// The non-blocking forms, whose result `compute` gives.
+template <class C, class T, class Compute>
+SYMHEAP_INLINE void fetch_into(const C& call, T* fetch, const Compute& compute) {
+  if (SYMHEAP_UNLIKELY(fetch == nullptr)) call.fabric.fail({FaultKind::kNullBuffer, "fetch", 0, 1});
+  const T value = compute();
+  call.once([&] { call.fabric.deliver(fetch, value); });
+}
+
+// A ticket lock in PE 0's copy of the word, so that waiters are served in turn. The high half
+// counts the tickets given out, and the low half those that have been served.
+template <class C>
+class TicketLock {
+ public:
+  TicketLock(const C& call, long* lock) : fabric_(call.fabric), word_(call.word("lock", lock, 0)) {
+    fabric_.require_atomics(0);
+  }
+
+  void set() const {
+    const auto ticket =
+        static_cast<std::uint32_t>(fabric_.atomic(AtomicOp::kAdd, word_, kTicket) >> 32);
+    fabric_.wait([&] { return static_cast<std::uint32_t>(read()) == ticket; });
+    fabric_.acquire();  // Pairs with the last holder's quiet.
+  }
+
+  [[nodiscard]] int test() const {
+    const std::uint64_t seen = read();
+    if (seen >> 32 != seen % kTicket ||
+        fabric_.atomic(AtomicOp::kCompareSwap, word_, seen + kTicket, seen) != seen) {
+      fabric_.polled();
+      return 1;
+    }
+    fabric_.acquire();
+    return 0;
+  }
+
+  void clear() const {
+    fabric_.quiet();
+    // When the low half wraps, its carry must not become a ticket.
+    const bool wraps = read() % kTicket == kTicket - 1;
+    fabric_.atomic(AtomicOp::kAdd, word_, wraps ? 1 - kTicket : 1);
+  }
+
+ private:
+  static constexpr std::uint64_t kTicket = std::uint64_t{1} << 32;
+
+  [[nodiscard]] std::uint64_t read() const { return fabric_.template load<std::uint64_t>(word_); }
+
+  decltype(C::fabric) fabric_;
+  decltype(std::declval<C>().word("", static_cast<long*>(nullptr), 0)) word_;
+};
+
+}  // namespace symheap::core

@@ -1,0 +1,223 @@
+// The collectives' arguments and checks, and their direct form: between two barriers, each member
+// works straight on its peers' buffers. The first barrier means that no dest is written before its
+// owner has entered the call.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <symheap/algorithms/barrier.hpp>
+#include <symheap/algorithms/combine.hpp>
+#include <symheap/algorithms/rma.hpp>
+
+namespace symheap::core {
+
+enum class Verb : std::uint8_t {
+  kBroadcast,
+  kCollect,
+  kFcollect,
+  kAlltoall,
+  kAlltoalls,
+  kAlltoallv,
+  kReduce,
+  kReduceScatter,
+  kInscan,
+  kExscan,
+};
+
+struct Collective {
+  Verb verb;
+  void* dest;
+  const void* source;
+  std::size_t count;  // Elements from each member, or for each.
+  std::uint32_t element;
+  int root = 0;
+  std::ptrdiff_t dst = 1;
+  std::ptrdiff_t sst = 1;
+  std::size_t* recv_counts = nullptr;
+  const std::size_t* send_counts = nullptr;
+  bool root_keeps_dest = false;  // As in the active-set broadcast.
+
+  [[nodiscard]] SYMHEAP_INLINE std::size_t bytes() const { return count * element; }
+  [[nodiscard]] SYMHEAP_INLINE bool combines() const { return verb >= Verb::kReduce; }
+
+  [[nodiscard]] SYMHEAP_INLINE bool gathers() const {
+    return verb >= Verb::kFcollect && verb <= Verb::kAlltoallv;
+  }
+  [[nodiscard]] SYMHEAP_INLINE bool scatters() const {
+    return (verb >= Verb::kAlltoall && verb <= Verb::kAlltoallv) || verb == Verb::kReduceScatter;
+  }
+
+  // With nothing to move, members need not even meet.
+  [[nodiscard]] SYMHEAP_INLINE bool is_empty() const {
+    return count == 0 && verb != Verb::kCollect && verb != Verb::kAlltoallv;
+  }
+
+  [[nodiscard]] SYMHEAP_INLINE Spread spread() const {
+    if (verb == Verb::kReduceScatter) return Spread::kToOne;
+    if (verb == Verb::kReduce) return Spread::kToAll;
+    return verb == Verb::kInscan ? Spread::kInclusive : Spread::kExclusive;
+  }
+
+  [[nodiscard]] SYMHEAP_INLINE Extent dest_extent(int members) const {
+    return {"dest", dest, elements(gathers() ? members : 1, dst), element};
+  }
+  [[nodiscard]] SYMHEAP_INLINE Extent source_extent(int members) const {
+    return {"source", source, elements(scatters() ? members : 1, sst), element};
+  }
+
+ private:
+  [[nodiscard]] SYMHEAP_INLINE std::size_t elements(int parts, std::ptrdiff_t stride) const {
+    if (count >> 48 != 0) return count;  // Beyond any segment, and too large to multiply.
+    return verb == Verb::kAlltoalls ? span_of(count * parts, stride, 1) : count * parts;
+  }
+};
+
+// `call` numbers PEs as the team does.
+template <class C>
+SYMHEAP_INLINE void check_collective(const C& call, int rank, const Collective& c) {
+  const int members = call.pes.size;
+  const auto check = [&](const Extent& extent) {
+    if (extent.count != 0) static_cast<void>(call.fabric.locate(extent, call.fabric.my_pe()));
+  };
+  if (c.verb == Verb::kBroadcast) static_cast<void>(call.checked_pe(c.root, "PE_root"));
+  if (c.verb == Verb::kAlltoalls) {
+    check_stride(call, "dst", c.dst, 1);
+    check_stride(call, "sst", c.sst, 1);
+  }
+  if (c.verb == Verb::kAlltoallv) {
+    check({"recv_counts", c.recv_counts, static_cast<std::size_t>(members), sizeof(std::size_t)});
+    check({"send_counts", c.send_counts, static_cast<std::size_t>(members), sizeof(std::size_t)});
+  }
+  const Extent dest = c.dest_extent(members);
+  const Extent source = c.source_extent(members);
+  check(dest);
+  check(source);
+
+  // An overlap is allowed only where each element stays in its place.
+  const std::uintptr_t to = address_of(c.dest);
+  const std::uintptr_t from = address_of(c.source);
+  const std::size_t mine = rank * c.bytes();
+  const bool in_place =
+      c.verb == Verb::kFcollect ? from == to + mine : to == from && (!c.scatters() || members == 1);
+  if (c.verb != Verb::kAlltoalls && c.verb != Verb::kCollect &&
+      SYMHEAP_UNLIKELY(to < from + source.count * c.element && from < to + dest.count * c.element &&
+                       !in_place)) {
+    call.fabric.fail({FaultKind::kOverlap, "dest", static_cast<std::int64_t>(to)});
+  }
+}
+
+SYMHEAP_INLINE char* offset_by(const void* address, std::size_t bytes) {
+  return const_cast<char*>(static_cast<const char*>(address)) + bytes;
+}
+
+// This member's part of a collective that only moves data. For a collect, `before` is the count of
+// elements that lower members contribute. Members start with different peers, to spread the load.
+template <class C>
+SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std::size_t before) {
+  const auto remote = [&](const char* argument, const void* address, std::size_t count, int pe) {
+    return call.array({argument, address, count, c.element}, pe, argument, address);
+  };
+  if (c.verb == Verb::kBroadcast) {
+    if (rank == c.root && (c.root_keeps_dest || c.dest == c.source)) return;
+    call.fabric.get(call.group, c.dest, remote("source", c.source, c.count, c.root), c.bytes());
+    return;
+  }
+  const std::size_t place = (c.verb == Verb::kCollect ? before : rank * c.count) * c.element;
+  SYMHEAP_NO_UNROLL
+  for (int step = 1; step <= call.pes.size; ++step) {
+    const int pe = rank + step - (rank + step < call.pes.size ? 0 : call.pes.size);
+    char* to = offset_by(c.dest, place * c.dst);
+    const char* from = offset_by(c.source, c.scatters() ? pe * c.bytes() * c.sst : 0);
+    std::size_t count = c.count;
+    if (c.verb == Verb::kAlltoallv) {
+      count = call.fabric.template load<std::uint64_t>(
+          call.word("send_counts", c.send_counts + pe, rank));
+      if (SYMHEAP_UNLIKELY(count > c.count)) {
+        call.fabric.fail(
+            {FaultKind::kCount, "send_counts[i]", static_cast<std::int64_t>(count), c.count});
+      }
+      if (call.group.rank() == 0) {
+        call.fabric.store(call.word("recv_counts", c.recv_counts + rank, pe), std::uint64_t{count});
+      }
+    }
+    if (c.verb == Verb::kAlltoalls) {
+      const StridedCopy copy{to, from, c.dst, c.sst, 1, count, c.element};
+      call.fabric.put(call.group, strided_remote(call, Direction::kPut, copy, pe), from,
+                      copy.strides());
+    } else if (pe != rank || to != from) {
+      call.fabric.put(call.group, remote("dest", to, count, pe), from, count * c.element);
+    }
+  }
+}
+
+// The elements that one member combines for all: where they start in the source and in dest, in
+// bytes, and how many they are.
+struct Stretch {
+  std::size_t source;
+  std::size_t dest;
+  std::size_t count;
+};
+
+SYMHEAP_INLINE Stretch stretch_of(const Collective& c, int rank, int members) {
+  if (c.verb == Verb::kReduceScatter) return {rank * c.bytes(), 0, c.count};
+  constexpr std::size_t kLine = 128;
+  const std::size_t share = (c.bytes() / kLine / members + 1) * kLine;
+  const std::size_t first = rank * share < c.bytes() ? rank * share : c.bytes();
+  const std::size_t left = c.bytes() - first;
+  return {first, first, (left < share ? left : share) / c.element};
+}
+
+// This member's part of a reduction or a scan, for a fabric whose translations are plain pointers.
+template <class C, class R>
+SYMHEAP_INLINE void combine_data(const C& call, int rank, const Collective& c, R /*reducer*/) {
+  const Stretch mine = stretch_of(c, rank, call.pes.size);
+  const auto at = [&call](char* address) {
+    return [&call, address](int member) {
+      return call.fabric.heap(address, call.pes.world_pe(member));
+    };
+  };
+  R::combine(call.group,
+             columns(c.spread(), call.pes.size, rank, at(offset_by(c.source, mine.source)),
+                     at(offset_by(c.dest, mine.dest))),
+             mine.count);
+}
+
+// The count of elements that the members below `rank` have offered. `word(member)` finds each
+// offer.
+template <class C, class Offers>
+SYMHEAP_INLINE std::size_t offered_before(const C& call, int rank, const Offers& word) {
+  std::size_t total = 0;
+  SYMHEAP_NO_UNROLL
+  for (int member = 0; member < rank; ++member)
+    total += call.fabric.template load<std::uint64_t>(word(member));
+  return total;
+}
+
+template <class C>
+struct TeamOffers {
+  const C& call;
+  const Team& team;
+
+  SYMHEAP_INLINE auto operator()(int member) const {
+    return call.fabric.control(&team.control->offered, team.pes.world_pe(member));
+  }
+};
+
+template <class C>
+SYMHEAP_INLINE TeamOffers<C> offers_of(const C& call, const Team& team) {
+  return {call, team};
+}
+
+// The frame of every direct collective: `meet` is the barrier, and `work(before)` this member's
+// part.
+template <class C, class Offers, class Meet, class Work>
+SYMHEAP_INLINE void between_barriers(const C& call, int rank, const Collective& c,
+                                     const Offers& offers, const Meet& meet, const Work& work) {
+  const bool is_collect = c.verb == Verb::kCollect;
+  if (is_collect) call.once([&] { call.fabric.store(offers(rank), std::uint64_t{c.count}); });
+  meet();
+  work(is_collect ? offered_before(call, rank, offers) : 0);
+  meet();
+}
+
+}  // namespace symheap::core

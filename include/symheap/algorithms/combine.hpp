@@ -1,0 +1,169 @@
+// The arithmetic of reductions and scans. Values are combined in the order of their PEs, whatever
+// the size or the scope, so that every PE gets the same bits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <symheap/algorithms/call.hpp>
+#include <symheap/port/numbers.hpp>
+#include <type_traits>
+
+namespace symheap::core {
+
+enum class Op : std::uint8_t { kSum, kProd, kMax, kMin, kAnd, kOr, kXor };
+
+template <class T>
+inline constexpr bool kComputedInFloat = std::is_same_v<T, Half> || std::is_same_v<T, BFloat16>;
+
+template <Op kOp, class T>
+SYMHEAP_INLINE T apply(T a, T b) {
+  if constexpr (kOp == Op::kMax) {
+    return a < b ? b : a;
+  } else if constexpr (kOp == Op::kMin) {
+    return b < a ? b : a;
+  } else if constexpr (!std::is_integral_v<T>) {
+    return kOp == Op::kSum ? a + b : a * b;
+  } else {
+    // Unsigned, so that an overflow wraps.
+    using Wide = Bits<sizeof(T) < 4 ? 4 : sizeof(T)>;
+    const auto x = static_cast<Wide>(bit_cast<Bits<sizeof(T)>>(a));
+    const auto y = static_cast<Wide>(bit_cast<Bits<sizeof(T)>>(b));
+    if constexpr (kOp == Op::kSum) return static_cast<T>(x + y);
+    if constexpr (kOp == Op::kProd) return static_cast<T>(x * y);
+    if constexpr (kOp == Op::kAnd) return static_cast<T>(x & y);
+    if constexpr (kOp == Op::kOr) return static_cast<T>(x | y);
+    if constexpr (kOp == Op::kXor) return static_cast<T>(x ^ y);
+  }
+}
+
+// As many elements as one access moves.
+template <class T, std::size_t kBytes>
+struct alignas(kBytes == sizeof(T) ? alignof(T) : kBytes) Pack {
+  static constexpr int kCount = kBytes / sizeof(T);
+  T item[kCount];
+};
+
+template <class T, Op kOp, std::size_t kBytes>
+struct Total {
+  using Packed = Pack<T, kBytes>;
+  std::conditional_t<kComputedInFloat<T>, float, T> item[Packed::kCount];
+
+  SYMHEAP_INLINE void add(const Packed& pack, bool is_first) {
+    SYMHEAP_UNROLL
+    for (int i = 0; i < Packed::kCount; ++i) {
+      if constexpr (kComputedInFloat<T>) {
+        item[i] = is_first ? pack.item[i].widen() : apply<kOp>(item[i], pack.item[i].widen());
+      } else {
+        item[i] = is_first ? pack.item[i] : apply<kOp>(item[i], pack.item[i]);
+      }
+    }
+  }
+
+  [[nodiscard]] SYMHEAP_INLINE Packed packed() const {
+    Packed pack;
+    SYMHEAP_UNROLL
+    for (int i = 0; i < Packed::kCount; ++i) {
+      if constexpr (kComputedInFloat<T>) {
+        pack.item[i] = T::narrow(item[i]);
+      } else {
+        pack.item[i] = item[i];
+      }
+    }
+    return pack;
+  }
+};
+
+// Who gets which total.
+enum class Spread : std::uint8_t { kToAll, kToOne, kInclusive, kExclusive };
+
+// The same stretch of every member's source and dest. `source(rank)` and `dest(rank)` give its
+// start.
+template <class Sources, class Dests>
+struct Columns {
+  Spread spread;
+  int members;
+  int receiver;  // For Spread::kToOne.
+  Sources source;
+  Dests dest;
+};
+
+template <class Sources, class Dests>
+SYMHEAP_INLINE Columns<Sources, Dests> columns(Spread spread, int members, int receiver,
+                                               Sources source, Dests dest) {
+  return {spread, members, receiver, source, dest};
+}
+
+// How many members' values are fetched at once. On a GPU, loads in flight hide the latency.
+inline constexpr int kMembersAtOnce = 4;
+
+// Combines packs `first` to `last`. An element is read on all members before it is written on any
+// whose value is still needed, so dest may be the source.
+template <class T, Op kOp, std::size_t kBytes, int kDepth, class Group, class Shape>
+SYMHEAP_INLINE void combine_packs(const Group& group, const Shape& c, std::size_t first,
+                                  std::size_t last) {
+  using Packed = Pack<T, kBytes>;
+  const std::size_t step = group.size();
+  SYMHEAP_NO_UNROLL
+  for (std::size_t at = first + group.rank(); at < last; at += kDepth * step) {
+    const auto each_pack = [&](const auto& action) {
+      SYMHEAP_UNROLL
+      for (int d = 0; d < kDepth; ++d) {
+        if (d == 0 || at + d * step < last) action(d, at + d * step);
+      }
+    };
+    Total<T, kOp, kBytes> total[kDepth] = {};
+    const auto write = [&](int rank) {
+      auto* dest = reinterpret_cast<Packed*>(c.dest(rank));
+      each_pack([&](int d, std::size_t i) { dest[i] = total[d].packed(); });
+    };
+    SYMHEAP_NO_UNROLL
+    for (int base = 0; base < c.members; base += kMembersAtOnce) {
+      Packed loaded[kMembersAtOnce][kDepth] = {};
+      SYMHEAP_UNROLL
+      for (int m = 0; m < kMembersAtOnce; ++m) {
+        if (base + m >= c.members) break;
+        const auto* source = reinterpret_cast<const Packed*>(c.source(base + m));
+        each_pack([&](int d, std::size_t i) { loaded[m][d] = source[i]; });
+      }
+      SYMHEAP_UNROLL
+      for (int m = 0; m < kMembersAtOnce; ++m) {
+        if (base + m >= c.members) break;
+        if (c.spread == Spread::kExclusive) write(base + m);
+        SYMHEAP_UNROLL
+        for (int d = 0; d < kDepth; ++d) total[d].add(loaded[m][d], base + m == 0);
+        if (c.spread == Spread::kInclusive) write(base + m);
+      }
+    }
+    if (c.spread == Spread::kToOne) write(c.receiver);
+    if (c.spread == Spread::kToAll) {
+      SYMHEAP_NO_UNROLL
+      for (int rank = 0; rank < c.members; ++rank) write(rank);
+    }
+  }
+}
+
+// An element type and an operation, as a type.
+template <class T, Op kOp>
+struct Reducer {
+  using Element = T;
+  static constexpr Op kOperation = kOp;
+
+  // Every member takes a share of `count` elements. The group is not synchronised.
+  template <class Group, class Shape>
+  SYMHEAP_INLINE static void combine(const Group& group, const Shape& c, std::size_t count) {
+    constexpr std::size_t kVector = 16;
+    constexpr std::size_t kPerVector = kVector / sizeof(T);
+    std::size_t done = 0;
+    if (kPerVector > 1 &&
+        (address_of(c.source(0)) | address_of(c.dest(c.receiver))) % kVector == 0) {
+      combine_packs<T, kOp, kVector, sizeof(T) < 4 ? 1 : 2>(group, c, 0, count / kPerVector);
+      done = count / kPerVector * kPerVector;
+    }
+    combine_packs<T, kOp, sizeof(T), 1>(group, c, done, count);
+  }
+};
+
+// For the collectives that only move data.
+struct NoReducer {};
+
+}  // namespace symheap::core

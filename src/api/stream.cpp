@@ -1,0 +1,179 @@
+#include "api/stream.hpp"
+
+#include <algorithm>
+#include <symheap/algorithms/small_collective.hpp>
+
+#include "base/error.hpp"
+
+namespace symheap::core {
+namespace {
+
+using Step = StreamStep::Kind;
+
+// One block moves this much in about the time that a second launch would take.
+constexpr std::size_t kOneBlockBytes = 64 * kKiB;
+
+// A user's stream, and the checks of what a GPU can reach.
+class Stream {
+ public:
+  explicit Stream(const StreamCall& call) : stream_(call.stream), view_(heap_only(host_view)) {
+    n_pes(checks());
+    if (view_.heap.gpu == nullptr) {
+      throw Error(
+          "calls on a stream need a GPU heap that is bound. Call shmem_malloc or shmem_barrier_all "
+          "first, and do not set SYMHEAP_MEMORY=host");
+    }
+  }
+
+  [[nodiscard]] HostCall checks() const { return {{}, {view_}, {0, 1, view_.n_pes}}; }
+  [[nodiscard]] bool on_gpu(const void* address) const { return gpu().holds(address); }
+
+  [[nodiscard]] Team team(shmem_team_t handle) const {
+    const Team on_host = live_team(checks(), handle);
+    return view_.heap.gpu->control().team_at(slot_of(team_handle(handle)), on_host.pes,
+                                             on_host.rank);
+  }
+
+  void step(const StreamStep& step, unsigned threads = 1) const {
+    gpu().launch(stream_, {view_.heap.gpu->kernels().do_step, 1, threads, &step});
+  }
+
+  void barrier(const Team& team, std::uint64_t offered = 0) const {
+    step({.kind = Step::kBarrier, .value = offered, .team = team}, 2 * kMaxGpuPes);
+  }
+
+  void work(const Work& work, std::size_t bytes) const {
+    const GatedWork job{work};
+    gpu().launch(stream_,
+                 {view_.heap.gpu->kernels().do_work, blocks_for(bytes), kWorkThreads, &job});
+  }
+
+  // The runtime's strided copies are slow for short blocks, so those within the GPU are ours.
+  void copy(void* to, const void* from, const Strides& strides, const void* local) const {
+    if (strides.bytes == 0 || strides.blocks == 0) return;
+    if (strides.blocks > 1 && on_gpu(local)) {
+      work({Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from), strides},
+           std::max<std::size_t>(strides.bytes, 32) * strides.blocks);
+    } else {
+      gpu().copy(stream_, to, from, {strides.bytes, strides.blocks, strides.to, strides.from});
+    }
+  }
+
+ private:
+  [[nodiscard]] Gpu& gpu() const { return view_.heap.gpu->gpu(); }
+
+  void* stream_;
+  HostView view_;
+};
+
+}  // namespace
+
+void put(const StreamCall& call, Completion /*completion*/, void* dest, const void* source,
+         std::size_t count, std::uint32_t element, int pe) {
+  const Stream stream(call);
+  const auto to = stream.checks().array({"dest", dest, count, element}, pe, "source", source);
+  stream.copy(to.address, source, {count * element, 1, 0, 0}, source);
+}
+
+void get(const StreamCall& call, Completion /*completion*/, void* dest, const void* source,
+         std::size_t count, std::uint32_t element, int pe) {
+  const Stream stream(call);
+  const auto from = stream.checks().array({"source", source, count, element}, pe, "dest", dest);
+  stream.copy(dest, from.address, {count * element, 1, 0, 0}, dest);
+}
+
+void copy_strided(const StreamCall& call, Direction direction, const StridedCopy& c, int pe) {
+  const Stream stream(call);
+  char* remote = strided_remote(stream.checks(), direction, c, pe).address;
+  if (direction == Direction::kPut) {
+    stream.copy(remote, c.source, c.strides(), c.source);
+  } else {
+    stream.copy(c.dest, remote, c.strides(), c.dest);
+  }
+}
+
+void put_signal(const StreamCall& call, void* dest, const void* source, std::size_t count,
+                std::uint32_t element, std::uint64_t* sig_addr, std::uint64_t signal, int sig_op,
+                int pe) {
+  const Stream stream(call);
+  const auto to = stream.checks().array({"dest", dest, count, element}, pe, "source", source);
+  signal_word(stream.checks(), sig_addr, sig_op, pe);
+  const std::size_t bytes = count * element;
+  const bool in_one_step = bytes != 0 && bytes <= kOneBlockBytes && stream.on_gpu(source);
+  if (!in_one_step) stream.copy(to.address, source, {bytes, 1, 0, 0}, source);
+  stream.step({.kind = Step::kPutSignal,
+               .dest = dest,
+               .source = source,
+               .bytes = in_one_step ? bytes : 0,
+               .sig_addr = sig_addr,
+               .value = signal,
+               .op = sig_op,
+               .pe = pe},
+              in_one_step ? kStepThreads : 1);
+}
+
+void update_signal(const StreamCall& call, std::uint64_t* sig_addr, std::uint64_t signal,
+                   int sig_op, int pe) {
+  put_signal(call, nullptr, nullptr, 0, 1, sig_addr, signal, sig_op, pe);
+}
+
+void queue_store(const StreamCall& call, const Word& dest, std::uint64_t value, int pe) {
+  const Stream stream(call);
+  static_cast<void>(stream.checks().fabric.locate(dest, stream.checks().checked_pe(pe)));
+  stream.step({.kind = Step::kStore,
+               .dest = const_cast<void*>(dest.address),
+               .bytes = dest.element,
+               .value = value,
+               .pe = pe});
+}
+
+void queue_wait(const StreamCall& call, const Word& ivar, int cmp, std::uint64_t target,
+                bool is_signed) {
+  const Stream stream(call);
+  static_cast<void>(stream.checks().fabric.locate(ivar, 0));
+  check_comparison(stream.checks(), cmp);
+  stream.step({.kind = Step::kWait,
+               .dest = const_cast<void*>(ivar.address),
+               .bytes = ivar.element,
+               .value = target,
+               .op = cmp,
+               .is_signed = is_signed});
+}
+
+void quiet(const StreamCall& call) { Stream(call).step({.kind = Step::kQuiet}); }
+
+void barrier_all(const StreamCall& call) { team_sync(call, SHMEM_TEAM_WORLD); }
+
+int team_sync(const StreamCall& call, shmem_team_t team) {
+  if (team == SHMEM_TEAM_INVALID) return 1;
+  const Stream stream(call);
+  stream.barrier(stream.team(team));
+  return 0;
+}
+
+// The barriers are kernels of their own. The work then waits for nothing, so it can take the whole
+// GPU, needs no blocks to be resident together, and holds no multiprocessor while a peer is late.
+int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
+               Arithmetic arithmetic) {
+  if (team == SHMEM_TEAM_INVALID) return 1;
+  const Stream stream(call);
+  const Team members = stream.team(team);
+  check_collective(among(stream.checks(), members.pes), members.rank, c);
+  if (c.is_empty()) return 0;
+  if (is_small(members, c)) {
+    stream.step({.kind = Step::kSmallCollective,
+                 .collective = c,
+                 .arithmetic = arithmetic,
+                 .team = members},
+                kStepThreads);
+    return 0;
+  }
+  stream.barrier(members, c.count);
+  stream.work(
+      {.kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members},
+      c.verb == Verb::kReduceScatter ? c.bytes() * members.pes.size : c.bytes());
+  stream.barrier(members);
+  return 0;
+}
+
+}  // namespace symheap::core

@@ -1,0 +1,87 @@
+#include "transport/host_combine.hpp"
+
+#include <algorithm>
+#include <vector>
+
+namespace symheap::core {
+namespace {
+
+// Each member's stretch: mapped, at `start` plus the distance to its PE, or else one `pitch`
+// further on than the last one's. One type for both keeps the arithmetic from being compiled twice.
+struct Starts {
+  char* start;
+  const std::ptrdiff_t* to_peer;
+  std::ptrdiff_t step;
+
+  char* operator()(int member) const {
+    return start + (to_peer == nullptr ? member * step : to_peer[member * step]);
+  }
+};
+
+void combine(Arithmetic arithmetic, const Columns<Starts, Starts>& shape, std::size_t count) {
+  with_reducer(arithmetic, [&](auto reducer) __attribute__((noinline)) {
+    reducer.combine(Thread{}, Columns<Starts, Starts>(shape), count);
+  });
+}
+
+// For buffers that the CPU cannot address, when no kernel can do the work.
+void combine_staged(const HostCall& call, int rank, const Collective& c, Arithmetic arithmetic) {
+  const Stretch mine = stretch_of(c, rank, call.pes.size);
+  const std::size_t chunk = std::min<std::size_t>(mine.count, 256 * kKiB / c.element);
+  const std::size_t pitch = round_up(chunk * c.element, sizeof(WordPair));
+  std::vector<WordPair> buffer(pitch * call.pes.size / sizeof(WordPair));
+  auto* values = reinterpret_cast<char*>(buffer.data());
+  const bool is_scan = c.verb == Verb::kInscan || c.verb == Verb::kExscan;
+  for (std::size_t done = 0; done < mine.count; done += chunk) {
+    const std::size_t count = std::min(chunk, mine.count - done);
+    for (int pe = 0; pe < call.pes.size; ++pe) {
+      get(call, Completion::kNonBlocking, values + pe * pitch,
+          offset_by(c.source, mine.source + done * c.element), count, c.element, pe);
+    }
+    call.fabric.settle();
+    combine_in_buffer(arithmetic, c.spread(), call.pes.size, rank, values, pitch, count);
+    for (int pe = 0; pe < call.pes.size; ++pe) {
+      if (c.verb == Verb::kReduceScatter && pe != rank) continue;
+      put(call, Completion::kNonBlocking, offset_by(c.dest, mine.dest + done * c.element),
+          values + (is_scan ? pe : rank) * pitch, count, c.element, pe);
+    }
+    call.fabric.settle();
+  }
+}
+
+}  // namespace
+
+void combine_in_buffer(Arithmetic arithmetic, Spread spread, int members, int rank, char* values,
+                       std::size_t pitch, std::size_t count) {
+  const Starts starts{values, nullptr, static_cast<std::ptrdiff_t>(pitch)};
+  combine(arithmetic,
+          {spread == Spread::kToAll ? Spread::kToOne : spread, members, rank, starts, starts},
+          count);
+}
+
+void combine_on_host(const HostCall& call, int rank, const Collective& c, Arithmetic arithmetic) {
+  const Segment& from = *call.fabric.find(c.source_extent(call.pes.size));
+  const Segment& to = *call.fabric.find(c.dest_extent(call.pes.size));
+  const Stretch mine = stretch_of(c, rank, call.pes.size);
+  if (mine.count == 0) return;
+  if (from.gpu == nullptr && to.gpu == nullptr) {
+    const auto starts = [&](const Segment& segment, char* start) {
+      return Starts{start, segment.to_peer + call.pes.start, call.pes.stride};
+    };
+    combine(arithmetic,
+            {c.spread(), call.pes.size, rank, starts(from, offset_by(c.source, mine.source)),
+             starts(to, offset_by(c.dest, mine.dest))},
+            mine.count);
+    return;
+  }
+  const Work work{.kind = Work::Kind::kCollective,
+                  .collective = c,
+                  .arithmetic = arithmetic,
+                  .team = {call.pes, rank, nullptr}};
+  if (from.gpu != to.gpu || !arithmetic.runs_on_gpu() ||
+      !to.gpu->try_kernel(work, mine.count * c.element * call.pes.size)) {
+    combine_staged(call, rank, c, arithmetic);
+  }
+}
+
+}  // namespace symheap::core

@@ -1,0 +1,20 @@
+// The arithmetic of reductions and scans that the host calls.
+#pragma once
+
+#include <cstddef>
+
+#include "transport/arithmetic.hpp"
+#include "transport/host_fabric.hpp"
+
+namespace symheap::core {
+
+// Each member's values lie `pitch` bytes after the last one's, and are replaced by its result. A
+// plain reduction computes only that of `rank`.
+void combine_in_buffer(Arithmetic arithmetic, Spread spread, int members, int rank, char* values,
+                       std::size_t pitch, std::size_t count);
+
+// This member's part of a collective, wherever its buffers are. `call` numbers PEs as the team
+// does.
+void combine_on_host(const HostCall& call, int rank, const Collective& c, Arithmetic arithmetic);
+
+}  // namespace symheap::core
