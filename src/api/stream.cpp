@@ -38,8 +38,8 @@ class Stream {
     gpu().launch(stream_, {view_.heap.gpu->kernels().do_step, 1, threads, &step});
   }
 
-  void barrier(const Team& team, std::uint64_t offered = 0) const {
-    step({.kind = Step::kBarrier, .value = offered, .team = team}, 2 * kMaxGpuPes);
+  void barrier(shmem_team_t team, Step kind = Step::kBarrier, std::uint64_t offered = 0) const {
+    step({.kind = kind, .value = offered, .team = team}, 2 * kMaxGpuPes);
   }
 
   void work(const Work& work, std::size_t bytes) const {
@@ -147,7 +147,8 @@ void barrier_all(const StreamCall& call) { team_sync(call, SHMEM_TEAM_WORLD); }
 int team_sync(const StreamCall& call, shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return 1;
   const Stream stream(call);
-  stream.barrier(stream.team(team));
+  live_team(stream.checks(), team);
+  stream.barrier(team);
   return 0;
 }
 
@@ -161,18 +162,16 @@ int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
   check_collective(among(stream.checks(), members.pes), members.rank, c);
   if (c.is_empty()) return 0;
   if (is_small(members, c)) {
-    stream.step({.kind = Step::kSmallCollective,
-                 .collective = c,
-                 .arithmetic = arithmetic,
-                 .team = members},
-                kStepThreads);
+    stream.step(
+        {.kind = Step::kSmallCollective, .collective = c, .arithmetic = arithmetic, .team = team},
+        kStepThreads);
     return 0;
   }
-  stream.barrier(members, c.count);
+  stream.barrier(team, c.verb == Verb::kCollect ? Step::kOfferAndBarrier : Step::kBarrier, c.count);
   stream.work(
       {.kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members},
       c.verb == Verb::kReduceScatter ? c.bytes() * members.pes.size : c.bytes());
-  stream.barrier(members);
+  stream.barrier(team);
   return 0;
 }
 

@@ -7,6 +7,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/single_threaded.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <algorithm>
@@ -23,6 +24,7 @@ namespace {
 
 Globals shared;
 int shared_file = -1;
+ino_t shared_inode = 0;
 thread_local void* copy_for_child = nullptr;
 
 std::size_t page_bytes() { return getauxval(AT_PAGESZ); }
@@ -42,8 +44,10 @@ int find_data(dl_phdr_info* executable, std::size_t /*size*/, void* result) {
     if (end == 0 || header.p_vaddr < end + page_bytes()) end = round_up(header_end, page_bytes());
   }
   if (end != 0)
-    *static_cast<Globals*>(result) = {reinterpret_cast<char*>(executable->dlpi_addr + first),
-                                      end - first};
+    *static_cast<Globals*>(result) = {
+        reinterpret_cast<char*>(executable->dlpi_addr + first), end - first,
+        reinterpret_cast<char*>(executable->dlpi_addr +
+                                std::ranges::find(headers, PT_LOAD, &ElfW(Phdr)::p_type)->p_vaddr)};
   return 1;
 }
 
@@ -62,13 +66,26 @@ bool executable_links_this_library() {
   return false;
 }
 
-// This, and the raw system calls below, keep AddressSanitizer from objecting to the padding that it
-// puts between globals.
+// These two, and the raw system calls below, keep AddressSanitizer from objecting to the padding
+// that it puts between globals.
 __attribute__((no_sanitize_address)) bool is_zero(const char* page, std::size_t bytes) {
   const auto* words = reinterpret_cast<const std::uint64_t*>(page);
   std::uint64_t any = 0;
   for (std::size_t i = 0; i < bytes / sizeof any; ++i) any |= words[i];
   return any == 0;
+}
+
+__attribute__((no_sanitize_address)) void copy_words(void* to, const void* from,
+                                                     std::size_t bytes) {
+  for (std::size_t i = 0; i < bytes / sizeof(long); ++i)
+    static_cast<long*>(to)[i] = static_cast<const volatile long*>(from)[i];
+}
+
+// The program may have closed every descriptor, and reused the number.
+bool file_is_still_ours() {
+  struct stat status{};
+  return fstat(shared_file, &status) == 0 && status.st_ino == shared_inode &&
+         static_cast<std::size_t>(status.st_size) == shared.bytes;
 }
 
 // A forked child must not share the parent's variables. Its copy is taken before the fork, since by
@@ -77,12 +94,13 @@ void copy_before_fork() {
   if (shared_file < 0) return;
   copy_for_child =
       mmap(nullptr, shared.bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  for (off_t at = 0;
-       copy_for_child != MAP_FAILED && (at = lseek(shared_file, at, SEEK_DATA)) >= 0;) {
-    const long bytes = syscall(SYS_pread64, shared_file, static_cast<char*>(copy_for_child) + at,
-                               lseek(shared_file, at, SEEK_HOLE) - at, at);
-    if (bytes <= 0) break;
-    at += bytes;
+  if (copy_for_child == MAP_FAILED) return;
+  if (!file_is_still_ours()) return copy_words(copy_for_child, shared.base, shared.bytes);
+  // Reading the holes would fill them.
+  for (off_t at = 0; (at = lseek(shared_file, at, SEEK_DATA)) >= 0;) {
+    const off_t end = lseek(shared_file, at, SEEK_HOLE);
+    copy_words(static_cast<char*>(copy_for_child) + at, shared.base + at, end - at);
+    at = end;
   }
 }
 
@@ -98,7 +116,7 @@ void adopt_copy_in_child() {
     log("fork: there is no memory for the child's copy of the global variables");
     _exit(EXIT_FAILURE);
   }
-  close(shared_file);
+  if (file_is_still_ours()) close(shared_file);
   shared_file = -1;
   shared = {};
 }
@@ -107,9 +125,12 @@ void adopt_copy_in_child() {
 void move_to_shared_memory() noexcept {
   Globals data;
   dl_iterate_phdr(find_data, &data);
-  const int file = memfd_create("symheap-globals", MFD_CLOEXEC);
-  bool copied =
-      file >= 0 && data.bytes != 0 && ftruncate(file, static_cast<off_t>(data.bytes)) == 0;
+  // Above the standard streams: if one of those is closed, printing would overwrite the variables.
+  const int file =
+      fcntl(Descriptor(memfd_create("symheap-globals", MFD_CLOEXEC)).get(), F_DUPFD_CLOEXEC, 3);
+  struct stat status{};
+  bool copied = file >= 0 && data.bytes != 0 && fstat(file, &status) == 0 &&
+                ftruncate(file, static_cast<off_t>(data.bytes)) == 0;
   const std::size_t page = page_bytes();
   for (std::size_t at = 0; copied && at < data.bytes; at += page) {
     copied = is_zero(data.base + at, page) ||
@@ -119,6 +140,7 @@ void move_to_shared_memory() noexcept {
                         MAP_SHARED | MAP_FIXED, file, 0) != -1) {
     shared = data;
     shared_file = file;
+    shared_inode = status.st_ino;
   } else if (file >= 0) {
     close(file);
   }
@@ -141,7 +163,7 @@ class GlobalsSource final : public Source {
 
   Piece commit(std::size_t /*offset*/, std::size_t /*bytes*/) override {
     return {{Descriptor(
-                check_system(fcntl(shared_file, F_DUPFD_CLOEXEC, 0), "sharing global variables"))},
+                check_system(fcntl(shared_file, F_DUPFD_CLOEXEC, 3), "sharing global variables"))},
             {}};
   }
 
@@ -162,7 +184,7 @@ class GlobalsSource final : public Source {
 
 Globals share_globals() {
   if (shared_file < 0 && __libc_single_threaded != 0) move_to_shared_memory();
-  return shared;
+  return file_is_still_ours() ? shared : Globals{};
 }
 
 std::unique_ptr<Source> make_globals_source(const RegionShape& shape) {

@@ -11,6 +11,7 @@ namespace symheap::core {
 struct Globals {
   char* base = nullptr;
   std::size_t bytes = 0;
+  char* image = nullptr;  // From here to `base`, the executable is read-only.
 };
 
 // Moves them if that has not happened yet. Another thread's write during the move would be lost, so

@@ -127,6 +127,9 @@ void Job::map_globals() {
     return;
   globals_ = std::make_unique<MappedRegion>(*world_, make_globals_source, 0, mine.bytes, 0);
   view_.globals = {mine.base, mine.bytes, globals_->to_peer().data(), nullptr};
+  to_self_.assign(view_.n_pes, 0);
+  view_.constants = {mine.image, static_cast<std::size_t>(mine.base - mine.image), to_self_.data(),
+                     nullptr};
 }
 
 void Job::bind(int ordinal) {

@@ -59,6 +59,7 @@ class Job {
   Teams teams_;
   HostTeam* world_ = &teams_.world();
   std::unique_ptr<MappedRegion> globals_;
+  std::vector<std::ptrdiff_t> to_self_;
   std::unique_ptr<MappedRegion> host_region_;
   std::unique_ptr<GpuBinding> binding_;
   std::unique_ptr<Heap> heap_;

@@ -1,6 +1,7 @@
 #include "transport/host_fabric.hpp"
 
 #include <atomic>
+#include <string_view>
 
 namespace symheap::core {
 
@@ -9,6 +10,10 @@ std::uint32_t HostFabric::arbitrary() {
   static std::atomic<std::uint32_t> calls = 0;
   std::uint32_t bits = calls.fetch_add(1, std::memory_order_relaxed) * 0x9e3779b1U % (1U << 31);
   return bits ^ bits >> 15;
+}
+
+bool HostFabric::is_only_read(const char* argument) {
+  return std::string_view(argument) == "source" || std::string_view(argument) == "send_counts";
 }
 
 void HostFabric::transfer(GpuAccess* gpu, void* to, const void* from, const Strides& strides,

@@ -37,6 +37,7 @@ struct HostView {
   int n_pes = 0;
   Segment heap;
   Segment globals;
+  Segment constants;  // Equal on all PEs, so a read of any is a read of this PE's.
   const TeamEntry* teams = nullptr;
   const std::ptrdiff_t* control_to_peer = nullptr;
   std::uint64_t pes_without_atomics = 0;
@@ -45,7 +46,7 @@ struct HostView {
 
 // What kernels and streams can reach.
 inline HostView heap_only(HostView view) {
-  view.globals = {};
+  view.globals = view.constants = {};
   return view;
 }
 
@@ -81,7 +82,8 @@ struct HostFabric {
   template <class Range>
   [[nodiscard]] const Segment* find(const Range& range) const {
     if (view.heap.holds(range)) return &view.heap;
-    return view.globals.holds(range) ? &view.globals : nullptr;
+    if (view.globals.holds(range)) return &view.globals;
+    return view.constants.holds(range) && is_only_read(range.argument) ? &view.constants : nullptr;
   }
 
   template <class Range>
@@ -150,9 +152,8 @@ struct HostFabric {
     store_relaxed(reinterpret_cast<T*>(to.address), value);
   }
 
-  void require_atomics(int pe) const {
-    if (SYMHEAP_UNLIKELY(view.pes_without_atomics != 0) &&
-        (view.pes_without_atomics >> pe & 1) != 0) {
+  void require_atomics(Remote word, int pe) const {
+    if (word.gpu != nullptr && (view.pes_without_atomics >> pe & 1) != 0) {
       fail({FaultKind::kNoRemoteAtomics, "pe", pe});
     }
   }
@@ -200,6 +201,7 @@ struct HostFabric {
   }
 
  private:
+  static bool is_only_read(const char* argument);
   static void transfer(GpuAccess* gpu, void* to, const void* from, const Strides& strides,
                        const void* local, bool remote_on_gpu);
 

@@ -95,12 +95,13 @@ __global__ void __launch_bounds__(kStepThreads) do_step(const StreamStep step) {
                  step.pe);
       break;
     case StreamStep::Kind::kQuiet: quiet(call); break;
-    case StreamStep::Kind::kBarrier:
-      if (Block::rank() == 0) store_relaxed(&step.team.control->offered, step.value);
-      barrier(call, step.team);
-      break;
+    case StreamStep::Kind::kOfferAndBarrier:
+      if (Block::rank() == 0)
+        store_relaxed(&live_team(call, step.team).control->offered, step.value);
+      [[fallthrough]];
+    case StreamStep::Kind::kBarrier: barrier(call, live_team(call, step.team)); break;
     case StreamStep::Kind::kSmallCollective:
-      small_exchange(call, step.team, step.collective, [&](const auto& packets) {
+      small_exchange(call, live_team(call, step.team), step.collective, [&](const auto& packets) {
         if (!step.collective.combines()) receive_packets(packets, step.collective, NoReducer{});
         with_reducer(step.arithmetic,
                      [&](auto reducer) { receive_packets(packets, step.collective, reducer); });

@@ -47,7 +47,15 @@ struct GatedWork {
 
 // A whole call by one block, on a user's stream. The host has checked the arguments.
 struct StreamStep {
-  enum class Kind : std::uint8_t { kStore, kPutSignal, kWait, kQuiet, kBarrier, kSmallCollective };
+  enum class Kind : std::uint8_t {
+    kStore,
+    kPutSignal,
+    kWait,
+    kQuiet,
+    kOfferAndBarrier,
+    kBarrier,
+    kSmallCollective
+  };
 
   Kind kind;
   void* dest = nullptr;
@@ -60,7 +68,7 @@ struct StreamStep {
   bool is_signed = false;
   Collective collective{};
   Arithmetic arithmetic{};
-  Team team{};
+  shmem_team_t team = SHMEM_TEAM_INVALID;  // Looked up on the GPU, as a graph may outlive it.
 };
 
 struct MailboxVisit {

@@ -168,7 +168,7 @@ struct FakeFabric {
     self().send(to, &note, sizeof note, false);
   }
 
-  static void require_atomics(int /*pe*/) {}
+  static void require_atomics(const char* /*word*/, int /*pe*/) {}
 
   template <class T>
   static T atomic(AtomicOp op, char* to, T operand, T expected = 0) {

@@ -36,6 +36,14 @@ TEST(Globals, MayBeTheOtherEndOfATransferWithTheHeap) {
   EXPECT_EQ(mine[1], shmem_my_pe());
 }
 
+TEST(Globals, AConstantMayBeASource) {
+  static const long table[2] = {5, 6};
+  const Symmetric<long> sums(2);
+  shmem_long_sum_reduce(SHMEM_TEAM_WORLD, sums.get(), table, 2);
+  EXPECT_EQ(sums.values()[1], 6 * shmem_n_pes());
+  EXPECT_EQ(shmem_long_g(table, right_pe()), 5);
+}
+
 TEST(Globals, AForkedChildHasItsOwnFromTheMomentOfTheFork) {
   static volatile long value;
   value = 1;

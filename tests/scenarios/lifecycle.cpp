@@ -1,6 +1,7 @@
 // Ways to start and to end.
 #include <mpi.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -84,6 +85,15 @@ SCENARIO(second_init_differs) {
   MPI_Comm self = MPI_COMM_SELF;
   const shmemx_init_attr_t attr{&self, 0, 0, 0};
   shmemx_init_attr(SHMEMX_INIT_MPI_COMM, &attr);
+}
+
+SCENARIO(closes_everything_and_forks) {
+  static volatile int value = 5;
+  closefrom(3);
+  const pid_t child = fork();
+  if (child == 0) _exit(value == 5 ? 0 : 1);
+  int status = -1;
+  REQUIRE(waitpid(child, &status, 0) == child && status == 0);
 }
 
 void exit_globally_with(int status) {

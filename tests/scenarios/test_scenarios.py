@@ -51,6 +51,10 @@ class Lifecycle(Job):
     def test_there_may_be_no_mpirun(self):
         self.succeeds("ring", pes=0)
 
+    def test_the_program_may_close_descriptors(self):
+        self.succeeds("closes_everything_and_forks", pes=0)
+        self.assertEqual(subprocess.call(["sh", "-c", '"$0" ring >&-', BIN / self.program]), 0)
+
     def test_exit_is_a_finalize(self):
         self.succeeds("no_finalize", pes=3)
 

@@ -4,7 +4,7 @@ find_package(nlohmann_json REQUIRED)
 add_library(bench_harness OBJECT harness.cpp main.cpp)
 target_link_libraries(bench_harness PUBLIC MPI::MPI_CXX PRIVATE CLI11::CLI11
                       nlohmann_json::nlohmann_json)
-set(kernel_rows copy_rows.hip gpu.hip latency_rows.hip)
+set(kernel_rows collective_rows.hip copy_rows.hip gpu.hip latency_rows.hip)
 
 add_executable(symheap-bench host_rows.cpp start_symheap.cpp)
 target_link_libraries(symheap-bench PRIVATE symheap::symheap bench_harness)
@@ -14,6 +14,13 @@ else()
   symheap_gpu_sources(symheap-bench ${kernel_rows})
 endif()
 install(TARGETS symheap-bench)
+
+find_library(SYMHEAP_OSHMEM oshmem HINTS ${MPI_CXX_INCLUDE_DIRS} PATH_SUFFIXES ../lib)
+if(SYMHEAP_OSHMEM)
+  add_executable(symheap-bench-openmpi host_rows.cpp no_gpu.cpp start_openmpi.cpp)
+  target_compile_definitions(symheap-bench-openmpi PRIVATE BENCH_OPENMPI)
+  target_link_libraries(symheap-bench-openmpi PRIVATE ${SYMHEAP_OSHMEM} bench_harness)
+endif()
 
 set(SYMHEAP_NVSHMEM "" CACHE PATH "An installed NVSHMEM, to build the same rows against")
 if(SYMHEAP_NVSHMEM AND SYMHEAP_BACKEND STREQUAL cuda)

@@ -79,14 +79,9 @@ void copy_row(Harness& h, const Buffers& buffers, const std::string& name, const
 
   const bool is_put = kKind == Kind::kWavePut || kKind == Kind::kBlockPut;
   if (h.me() != (is_put ? 1 % h.pes() : 0)) return;
-  unsigned* counter = nullptr;
-  unsigned wrong = 0;
-  check(hipMalloc(&counter, sizeof wrong));
-  check(hipMemset(counter, 0, sizeof wrong));
-  count_wrong<<<64, 512>>>(c, is_put ? 0 : h.right(), counter);
-  check(hipMemcpy(&wrong, counter, sizeof wrong, hipMemcpyDefault));
-  check(hipFree(counter));
-  h.verify(row, wrong == 0);
+  h.verify(row, count_on_gpu([&](unsigned* wrong) {
+                  count_wrong<<<64, 512>>>(c, is_put ? 0 : h.right(), wrong);
+                }) == 0);
 }
 
 void whole_gpu_rows(Harness& h, const Buffers& buffers) {

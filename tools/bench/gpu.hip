@@ -44,6 +44,17 @@ double gpu_seconds_of(const std::function<void()>& launch) {
   return milliseconds * 1e-3;
 }
 
+unsigned count_on_gpu(const std::function<void(unsigned*)>& launch) {
+  unsigned* counter = nullptr;
+  unsigned count = 0;
+  check(hipMalloc(&counter, sizeof count));
+  check(hipMemset(counter, 0, sizeof count));
+  launch(counter);
+  check(hipMemcpy(&count, counter, sizeof count, hipMemcpyDefault));
+  check(hipFree(counter));
+  return count;
+}
+
 void run_kernel_rows(Harness& h) {
   const Buffers buffers{static_cast<char*>(SHMEM(malloc)(Buffers::kBytes)),
                         static_cast<char*>(SHMEM(malloc)(Buffers::kBytes))};
@@ -52,6 +63,8 @@ void run_kernel_rows(Harness& h) {
   check(hipDeviceSynchronize());
   run_latency_rows(h, buffers);
   run_copy_rows(h, buffers);
+  run_collective_rows(h, buffers);
+  check(hipDeviceSynchronize());
   SHMEM(free)(buffers.source);
   SHMEM(free)(buffers.dest);
 }

@@ -35,34 +35,81 @@ void allocation(Harness& h, std::size_t live) {
   for (std::size_t i = 1; i < blocks.size(); i += 2) SHMEM(free)(blocks[i]);
 }
 
-void transfers(Harness& h, std::size_t bytes, std::size_t full) {
+void transfers(Harness& h, const std::string& label, void* remote, std::size_t bytes,
+               std::size_t full) {
   std::vector<long> mine(bytes / sizeof(long));
   std::iota(mine.begin(), mine.end(), h.me());
   std::vector<long> fetched(mine.size());
-  void* remote = SHMEM(malloc)(bytes);
-  SHMEM(putmem)(remote, mine.data(), bytes, h.right());
-  time_steps(h, "host put + quiet, " + size_label(bytes), full, [&](int i) {
+  const int right = h.right();
+  SHMEM(putmem)(remote, mine.data(), bytes, right);
+  time_steps(h, "host put + quiet, " + label, full, [&](int i) {
     mine[0] = i;
-    SHMEM(putmem)(remote, mine.data(), bytes, h.right());
+    SHMEM(putmem)(remote, mine.data(), bytes, right);
     SHMEM(quiet)();
   });
   SHMEM(quiet)();
-  const auto get = [&](int) { SHMEM(getmem)(fetched.data(), remote, bytes, h.right()); };
-  time_steps(h, "host get, " + size_label(bytes), full, get);
+  const auto get = [&](int) { SHMEM(getmem)(fetched.data(), remote, bytes, right); };
+  time_steps(h, "host get, " + label, full, get);
   get(0);
   h.verify("host put and get", fetched == mine);
-  SHMEM(free)(remote);
+  SHMEM(barrier_all)();
+}
+
+void atomics(Harness& h, long* word, bool gpu_heap) {
+  const int right = h.right();
+  long last = SHMEM(long_g)(word, right) - 1;
+  bool consecutive = true;
+  const auto note = [&](long seen) { consecutive &= seen == ++last; };
+  time_steps(h, "host fetch-add", gpu_heap ? 500 : 200'000,
+             [&](int) { note(SHMEM(long_atomic_fetch_add)(word, 1, right)); });
+  if (auto* mapped = static_cast<long*>(SHMEM(ptr)(word, right)); mapped != nullptr && !gpu_heap) {
+    time_steps(h, "limit: fetch-add with no library", 200'000,
+               [&](int) { note(__atomic_fetch_add(mapped, 1, __ATOMIC_SEQ_CST)); });
+  }
+  h.verify("host fetch-add", consecutive);
+}
+
+void sums(Harness& h, std::size_t bytes, std::size_t full) {
+  const std::string row = "host sum, " + size_label(bytes);
+  if (!h.wants(row)) return;
+  const std::size_t count = bytes / sizeof(float);
+  auto* source = static_cast<float*>(SHMEM(malloc)(3 * bytes + 1024));
+  float* dest = source + count;
+  std::vector<float> values(count, static_cast<float>(h.me() + 1));
+  SHMEM(putmem)(source, values.data(), bytes, h.me());
+  SHMEM(barrier_all)();
+  time_steps(h, row, full, [&]([[maybe_unused]] int i) {
+#if defined(BENCH_OPENMPI)  // It has no teams.
+    static long sync[2][SHMEM_REDUCE_SYNC_SIZE];
+    shmem_float_sum_to_all(dest, source, static_cast<int>(count), 0, 0, h.pes(), dest + count,
+                           sync[i % 2]);
+#else
+    SHMEM(float_sum_reduce)(SHMEM_CONSTANT(TEAM_WORLD), dest, source, count);
+#endif
+  });
+  SHMEM(getmem)(values.data(), dest, bytes, h.me());
+  h.verify(row,
+           values == std::vector<float>(count, static_cast<float>(h.pes() * (h.pes() + 1)) / 2));
+  SHMEM(free)(source);
 }
 
 }  // namespace
 
 void run_host_rows(Harness& h, bool gpu_heap) {
   time_steps(h, "host barrier", 5000, [](int) { SHMEM(barrier_all)(); });
-  transfers(h, 8, gpu_heap ? 500 : 200'000);
-  transfers(h, std::size_t{1} << 20, 100);
+  constexpr std::size_t kMiB = std::size_t{1} << 20;
+  void* block = SHMEM(malloc)(kMiB);
+  transfers(h, "8 B", block, 8, gpu_heap ? 500 : 200'000);
+  transfers(h, "1 MiB", block, kMiB, 100);
+  static long global;
+  if (!gpu_heap) transfers(h, "8 B, global variable", &global, sizeof global, 200'000);
+  atomics(h, static_cast<long*>(block), gpu_heap);
+  SHMEM(free)(block);
+  sums(h, 8, gpu_heap ? 200 : 5000);
+  sums(h, 4 * kMiB, 10);
   allocation(h, 0);
   allocation(h, 10'000);
-#if !defined(BENCH_NVSHMEM)  // Its cost grows with the holes, so setting this up would take hours.
+#if !defined(BENCH_NVSHMEM) && !defined(BENCH_OPENMPI)  // Their cost grows with the holes.
   allocation(h, 1'000'000);
 #endif
 }

@@ -8,6 +8,9 @@
 #define SHMEM_WAVE(name) nvshmemx_##name##_warp
 #define SHMEM_BLOCK(name) nvshmemx_##name##_block
 #define SHMEM_CONSTANT(name) NVSHMEM_##name
+#elif defined(BENCH_OPENMPI)
+#include <shmem.h>
+#define SHMEM(name) shmem_##name
 #else
 #include <shmemx.h>
 #define SHMEM(name) shmem_##name

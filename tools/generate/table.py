@@ -137,20 +137,21 @@ SIGNAL = [
 
 _UPDATE = "$T* dest, $T value, int pe"
 _OLD = types("int long longlong")
-_OLD_EXTENDED = _OLD + types("float double")
 
 
 def atomic(returns: str, name: str, parameters: str, forward: str, variants: tuple[Type, ...],
            old_name: str = "") -> list[Routine]:
-    """With its deprecated name, if it has one, and if it fetches, with its non-blocking form."""
+    """With its deprecated name, if it has one, and if it fetches, with its non-blocking form.
+
+    The specification has the old names for fewer types, but programs use them with all."""
     def row(result: str, verb: str, inputs: str, call: str) -> Routine:
         return Routine(f"{result} shmem_$N_atomic_{verb}({inputs})", call, CALLERS, variants,
                        f"shmem_atomic_{verb}", contexts=True)
 
     nbi = row("void", f"{name}_nbi", f"$T* fetch, {parameters}",
               f"fetch_into($call, fetch, [&] {{ return {forward}; }})")
-    old = Routine(f"{returns} shmem_$N_{old_name}({parameters})", forward, HOST_OR_THREAD,
-                  _OLD_EXTENDED if variants is EXTENDED else _OLD, f"shmem_{old_name}")
+    old = Routine(f"{returns} shmem_$N_{old_name}({parameters})", forward, HOST_OR_THREAD, variants,
+                  f"shmem_{old_name}")
     return [row(returns, name, parameters, forward)] + [nbi] * (returns != "void") + [old] * bool(old_name)
 
 
@@ -271,8 +272,8 @@ REDUCTIONS = [
         *reduction("shmemx", op, "reduce_scatter", "kReduceScatter", variants),
         Routine(f"void shmem_$N_{op}_to_all($T* dest, const $T* source, int nreduce, {_ACTIVE}, $T* pWrk, "
                 "long* pSync)",
-                f"collective($call, {_ACTIVE_SET}, {{Verb::kReduce, dest, source, element_count(nreduce), $S}}, "
-                f"Reducer<$A, Op::k{op.title()}>{{}})", types=old_variants))
+                f"collective($call, {_ACTIVE_SET}, {{Verb::kReduce, dest, source, element_count(nreduce), "
+                f"$S}}, Reducer<$A, Op::k{op.title()}>{{}})", types=old_variants))
 ] + [
     *reduction("shmem", "sum", "inscan", "kInscan", RMA + COMPLEX),
     *reduction("shmem", "sum", "exscan", "kExscan", RMA + COMPLEX),

@@ -12,7 +12,7 @@ template <class C, class T>
 SYMHEAP_INLINE auto prepare_atomic(const C& call, AtomicOp op, T* dest, T value, T cond, int pe) {
   using Raw = Bits<sizeof(T)>;
   const auto word = call.word("dest", dest, pe);
-  call.fabric.require_atomics(call.pes.world_pe(pe));
+  call.fabric.require_atomics(word, call.pes.world_pe(pe));
   return [&call, op, word, value, cond] {
     const Raw seen = call.fabric.atomic(op, word, bit_cast<Raw>(value), bit_cast<Raw>(cond));
     if (op == AtomicOp::kCompareSwap && seen != bit_cast<Raw>(cond)) call.fabric.polled();
@@ -56,7 +56,7 @@ template <class C>
 class TicketLock {
  public:
   TicketLock(const C& call, long* lock) : fabric_(call.fabric), word_(call.word("lock", lock, 0)) {
-    fabric_.require_atomics(0);
+    fabric_.require_atomics(word_, 0);
   }
 
   void set() const {

@@ -13,7 +13,7 @@
 //   arbitrary()                         a number that differs from call to call
 //   settle()                            the caller's buffers are free again
 //   load, store, atomic                 relaxed, on one word
-//   require_atomics(pe)                 fails unless atomics reach that PE
+//   require_atomics(remote, pe)         fails unless atomics reach it
 //   release()                           earlier puts and gets take effect before later stores
 //   acquire()                           later accesses follow earlier loads
 //   quiet()                             a release that also holds back later loads

@@ -59,7 +59,7 @@ template <class C>
 SYMHEAP_INLINE auto signal_word(const C& call, std::uint64_t* sig_addr, int sig_op, int pe) {
   const auto flag = call.word("sig_addr", sig_addr, pe);
   if (sig_op == SHMEM_SIGNAL_ADD) {
-    call.fabric.require_atomics(call.pes.world_pe(pe));
+    call.fabric.require_atomics(flag, call.pes.world_pe(pe));
   } else if (SYMHEAP_UNLIKELY(sig_op != SHMEM_SIGNAL_SET)) {
     call.fabric.fail({FaultKind::kSignalOperation, "sig_op", sig_op});
   }

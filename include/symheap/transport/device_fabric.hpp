@@ -100,7 +100,7 @@ struct DeviceFabric {
     store_relaxed(reinterpret_cast<T*>(to), value);
   }
 
-  SYMHEAP_DEVICE_INLINE void require_atomics(int pe) const {
+  SYMHEAP_DEVICE_INLINE void require_atomics(const char* /*word*/, int pe) const {
     if (SYMHEAP_UNLIKELY((state.pes_without_atomics >> pe & 1) != 0)) {
       fail({FaultKind::kNoRemoteAtomics, "pe", pe});
     }
