@@ -33,6 +33,31 @@ void* reallocate(const char* routine, void* ptr, std::size_t size);
 void release(void* ptr);
 void get_heap_stats(shmemx_heap_stats_t* stats);
 
+// A locked instruction waits for every earlier store, register saves included. So an atomic on a
+// host heap is applied here, in a function that needs none, and all else goes the general way.
+template <class T>
+__attribute__((noinline)) T update_in_general(T* dest, T value, int pe, AtomicOp op, PeSet pes) {
+  return fetch_and_update<HostCall>(among(host_call(), pes), op, dest, value, pe);
+}
+
+template <class T>
+SYMHEAP_INLINE T fetch_and_update(const HostCall& call, AtomicOp op, T* dest,
+                                  std::common_type_t<T> value, int pe) {
+  if (SYMHEAP_UNLIKELY(!call.has_pe(pe) || !call.fabric.in_heap(Word{"", dest, sizeof(T)}) ||
+                       call.fabric.view.heap.gpu != nullptr)) {
+    return update_in_general<T>(dest, value, pe, op, call.pes);
+  }
+  return bit_cast<T>(
+      HostFabric::atomic(op, {call.fabric.heap(dest, call.pes.world_pe(pe)).address, nullptr},
+                         bit_cast<Bits<sizeof(T)>>(value)));
+}
+
+template <class T>
+SYMHEAP_INLINE void update(const HostCall& call, AtomicOp op, T* dest, std::common_type_t<T> value,
+                           int pe) {
+  fetch_and_update(call, op, dest, value, pe);
+}
+
 int split_strided(shmem_team_t parent, const PeSet& triplet, const shmem_team_config_t* config,
                   long mask, shmem_team_t* new_team);
 int split_2d(shmem_team_t parent, int xrange, const shmem_team_config_t* xconfig, long xmask,

@@ -66,6 +66,12 @@ class Stream {
   HostView view_;
 };
 
+// The bytes of the stretch that this member works on, doubled where a block takes half as much.
+std::size_t bytes_per_pass(const Collective& c, int members) {
+  const bool is_split = c.verb == Verb::kBroadcast || (c.combines() && !c.scatters());
+  return (c.scatters() && !c.combines() ? 1 : 2) * c.bytes() / (is_split ? members : 1);
+}
+
 }  // namespace
 
 void put(const StreamCall& call, Completion /*completion*/, void* dest, const void* source,
@@ -170,7 +176,7 @@ int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
   stream.barrier(team, c.verb == Verb::kCollect ? Step::kOfferAndBarrier : Step::kBarrier, c.count);
   stream.work(
       {.kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members},
-      c.verb == Verb::kReduceScatter ? c.bytes() * members.pes.size : c.bytes());
+      bytes_per_pass(c, members.pes.size));
   stream.barrier(team);
   return 0;
 }

@@ -53,12 +53,6 @@ class HipGpu final : public Gpu {
         ignore_gpu(hipStreamDestroy(stream));
       });
     }
-    check_gpu(hipEventCreate(&probe_), "creating an event");
-    probe_owner_ = Undo([ordinal, event = probe_] {
-      const GpuScope scope(ordinal);
-      ignore_gpu(hipEventDestroy(event));
-    });
-    check_gpu(hipEventRecord(probe_, streams_[0]), "recording an event");
   }
 
   [[nodiscard]] int ordinal() const override { return ordinal_; }
@@ -124,11 +118,11 @@ class HipGpu final : public Gpu {
 
   [[nodiscard]] void* stream(Queue queue) const override { return own_stream(queue); }
 
-  // A query is forbidden during capture, and the mode limits that to this thread's own captures.
+  // Even a free of null is forbidden during capture. The mode limits that to this thread's own.
   bool interrupts_capture() override {
     const GpuScope scope(ordinal_);
     const CaptureMode mode(hipStreamCaptureModeThreadLocal);
-    const hipError_t result = hipEventQuery(probe_);
+    const hipError_t result = hipFree(nullptr);
     ignore_gpu(result);
     return result == hipErrorStreamCaptureUnsupported;
   }
@@ -185,8 +179,6 @@ class HipGpu final : public Gpu {
   GpuIdentity identity_;
   std::array<hipStream_t, 3> streams_{};
   std::array<Undo, 3> owners_;
-  hipEvent_t probe_ = nullptr;
-  Undo probe_owner_;
 };
 
 }  // namespace

@@ -10,9 +10,9 @@ namespace symheap::core {
 
 class Job;
 
-extern HostView host_view;
+extern __attribute__((visibility("hidden"))) HostView host_view;
 
-inline HostCall host_call() {
+SYMHEAP_INLINE HostCall host_call() {
   const HostFabric fabric{host_view};
   return {{}, fabric, fabric.world()};
 }

@@ -20,7 +20,7 @@ struct Starts {
 
 void combine(Arithmetic arithmetic, const Columns<Starts, Starts>& shape, std::size_t count) {
   with_reducer(arithmetic, [&](auto reducer) __attribute__((noinline)) {
-    reducer.combine(Thread{}, Columns<Starts, Starts>(shape), count);
+    reducer.template combine<OnCpu>(Thread{}, Columns<Starts, Starts>(shape), count);
   });
 }
 

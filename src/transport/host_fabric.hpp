@@ -20,7 +20,7 @@ struct Segment {
   GpuAccess* gpu = nullptr;  // Null for host memory.
 
   template <class Range>
-  [[nodiscard]] bool holds(const Range& range) const {
+  [[nodiscard]] SYMHEAP_INLINE bool holds(const Range& range) const {
     const std::size_t limit = load_relaxed(&bytes);
     return range.within(base, limit);
   }
@@ -66,12 +66,12 @@ struct HostFabric {
 
   const HostView& view;
 
-  [[noreturn]] void fail(const Fault& fault) const { throw_fault(fault, view); }
+  [[noreturn]] SYMHEAP_INLINE void fail(const Fault& fault) const { throw_fault(fault, view); }
   [[nodiscard]] int my_pe() const { return view.my_pe; }
   [[nodiscard]] PeSet world() const { return {0, 1, view.n_pes}; }
 
   template <class Range>
-  [[nodiscard]] bool in_heap(const Range& range) const {
+  [[nodiscard]] SYMHEAP_INLINE bool in_heap(const Range& range) const {
     return view.heap.holds(range);
   }
 
@@ -80,7 +80,7 @@ struct HostFabric {
   }
 
   template <class Range>
-  [[nodiscard]] const Segment* find(const Range& range) const {
+  [[nodiscard]] SYMHEAP_INLINE const Segment* find(const Range& range) const {
     if (view.heap.holds(range)) return &view.heap;
     if (view.globals.holds(range)) return &view.globals;
     return view.constants.holds(range) && is_only_read(range.argument) ? &view.constants : nullptr;
@@ -152,7 +152,7 @@ struct HostFabric {
     store_relaxed(reinterpret_cast<T*>(to.address), value);
   }
 
-  void require_atomics(Remote word, int pe) const {
+  SYMHEAP_INLINE void require_atomics(Remote word, int pe) const {
     if (word.gpu != nullptr && (view.pes_without_atomics >> pe & 1) != 0) {
       fail({FaultKind::kNoRemoteAtomics, "pe", pe});
     }

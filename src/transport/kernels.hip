@@ -30,21 +30,22 @@ __device__ bool pass_gate(Gate& gate, GateClaim& claim, std::uint64_t ticket) {
   return verdict % 2 == 1;
 }
 
-__device__ void do_collective(const Work& work) {
+SYMHEAP_DEVICE_INLINE void do_collective(const Work& work) {
   const Call<Grid, DeviceFabric> call{
       {}, {library_state, "a collective on a stream"}, work.team.pes};
   const Collective& c = work.collective;
   const int rank = work.team.rank;
   if (c.combines()) {
-    with_reducer(work.arithmetic, [&](auto reducer) { combine_data(call, rank, c, reducer); });
-  } else {
+    with_reducer(work.arithmetic,
+                 [&](auto reducer) { combine_data<InOwnKernel>(call, rank, c, reducer); });
+  } else if (!fan_out(call, rank, c)) {
     move_data(
         call, rank, c,
         c.verb == Verb::kCollect ? offered_before(call, rank, offers_of(call, work.team)) : 0);
   }
 }
 
-__global__ void __launch_bounds__(kWorkThreads, 3) do_work(const GatedWork job) {
+__global__ void __launch_bounds__(kWorkThreads, 3) do_work(const SYMHEAP_IN_PLACE GatedWork job) {
   if (job.gate != nullptr &&
       Block::broadcast(
           Block::rank() == 0 && pass_gate(*job.gate, *job.claim, job.ticket) ? 1 : 0) == 0) {
@@ -67,7 +68,7 @@ __global__ void __launch_bounds__(kWorkThreads, 3) do_work(const GatedWork job) 
 using BlockCall = Call<Block, DeviceFabric>;
 
 template <class T>
-__device__ void do_word_step(const BlockCall& call, const StreamStep& step) {
+SYMHEAP_DEVICE_INLINE void do_word_step(const BlockCall& call, const StreamStep& step) {
   using Signed = std::make_signed_t<T>;
   if (step.kind == StreamStep::Kind::kStore) {
     put_value(call, static_cast<T*>(step.dest), static_cast<T>(step.value), step.pe);
@@ -79,7 +80,7 @@ __device__ void do_word_step(const BlockCall& call, const StreamStep& step) {
   }
 }
 
-__global__ void __launch_bounds__(kStepThreads) do_step(const StreamStep step) {
+__global__ void __launch_bounds__(kStepThreads) do_step(const SYMHEAP_IN_PLACE StreamStep step) {
   const DeviceFabric fabric{library_state, "a call on a stream"};
   const BlockCall call{{}, fabric, fabric.world()};
   switch (step.kind) {

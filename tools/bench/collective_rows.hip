@@ -82,6 +82,13 @@ void stream_rows([[maybe_unused]] Harness& h, [[maybe_unused]] const Buffers& bu
 #if !defined(BENCH_NVSHMEM)
   const size_t pes = h.pes();
   const int repeats = h.repeats(10);
+  if (const std::string row = "stream barrier, of which each collective has two"; h.wants(row)) {
+    h.measure(row, kMicroseconds, 10 * repeats, [&] {
+      return gpu_seconds_of([&] {
+        for (int i = 0; i < 10 * repeats; ++i) shmemx_barrier_all_on_stream(nullptr);
+      });
+    });
+  }
   for (const size_t bytes : {32 * kMiB, 128 * kMiB}) {
     for (const Kind kind : {Kind::kSum, Kind::kBroadcast, Kind::kFcollect, Kind::kAlltoall}) {
       if (kind == Kind::kFcollect && bytes * pes > Buffers::kBytes) continue;

@@ -55,7 +55,7 @@ void transfers(Harness& h, const std::string& label, void* remote, std::size_t b
   SHMEM(barrier_all)();
 }
 
-void atomics(Harness& h, long* word, bool gpu_heap) {
+[[maybe_unused]] void atomics(Harness& h, long* word, bool gpu_heap) {
   const int right = h.right();
   long last = SHMEM(long_g)(word, right) - 1;
   bool consecutive = true;
@@ -103,7 +103,9 @@ void run_host_rows(Harness& h, bool gpu_heap) {
   transfers(h, "1 MiB", block, kMiB, 100);
   static long global;
   if (!gpu_heap) transfers(h, "8 B, global variable", &global, sizeof global, 200'000);
+#if !defined(BENCH_NVSHMEM)  // It has none on the host without a network.
   atomics(h, static_cast<long*>(block), gpu_heap);
+#endif
   SHMEM(free)(block);
   sums(h, 8, gpu_heap ? 200 : 5000);
   sums(h, 4 * kMiB, 10);

@@ -64,7 +64,9 @@ int main(int argc, char** argv) try {
 
   MPI_Init(&argc, &argv);
   bench::run(options);
-  MPI_Finalize();
+  int finalized = 0;  // Open MPI's shmem_finalize does it.
+  MPI_Finalized(&finalized);
+  if (finalized == 0) MPI_Finalize();
 } catch (const std::exception& error) {
   std::cerr << "symheap-bench: " << error.what() << '\n';
   return 1;

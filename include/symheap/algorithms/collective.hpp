@@ -8,6 +8,7 @@
 #include <symheap/algorithms/barrier.hpp>
 #include <symheap/algorithms/combine.hpp>
 #include <symheap/algorithms/rma.hpp>
+#include <symheap/algorithms/strided_copy.hpp>
 
 namespace symheap::core {
 
@@ -90,8 +91,10 @@ SYMHEAP_INLINE void check_collective(const C& call, int rank, const Collective& 
   }
   const Extent dest = c.dest_extent(members);
   const Extent source = c.source_extent(members);
-  check(dest);
-  check(source);
+  if (SYMHEAP_UNLIKELY(!both(call.fabric.in_heap(dest), call.fabric.in_heap(source)))) {
+    check(dest);
+    check(source);
+  }
 
   // An overlap is allowed only where each element stays in its place.
   const std::uintptr_t to = address_of(c.dest);
@@ -100,8 +103,9 @@ SYMHEAP_INLINE void check_collective(const C& call, int rank, const Collective& 
   const bool in_place =
       c.verb == Verb::kFcollect ? from == to + mine : to == from && (!c.scatters() || members == 1);
   if (c.verb != Verb::kAlltoalls && c.verb != Verb::kCollect &&
-      SYMHEAP_UNLIKELY(to < from + source.count * c.element && from < to + dest.count * c.element &&
-                       !in_place)) {
+      SYMHEAP_UNLIKELY(
+          both(both(to < from + source.count * c.element, from < to + dest.count * c.element),
+               !in_place))) {
     call.fabric.fail({FaultKind::kOverlap, "dest", static_cast<std::int64_t>(to)});
   }
 }
@@ -114,12 +118,13 @@ SYMHEAP_INLINE char* offset_by(const void* address, std::size_t bytes) {
 // elements that lower members contribute. Members start with different peers, to spread the load.
 template <class C>
 SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std::size_t before) {
+  const Frugal<decltype(C::group)> group{call.group};
   const auto remote = [&](const char* argument, const void* address, std::size_t count, int pe) {
     return call.array({argument, address, count, c.element}, pe, argument, address);
   };
   if (c.verb == Verb::kBroadcast) {
     if (rank == c.root && (c.root_keeps_dest || c.dest == c.source)) return;
-    call.fabric.get(call.group, c.dest, remote("source", c.source, c.count, c.root), c.bytes());
+    call.fabric.get(group, c.dest, remote("source", c.source, c.count, c.root), c.bytes());
     return;
   }
   const std::size_t place = (c.verb == Verb::kCollect ? before : rank * c.count) * c.element;
@@ -127,11 +132,11 @@ SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std:
   for (int step = 1; step <= call.pes.size; ++step) {
     const int pe = rank + step - (rank + step < call.pes.size ? 0 : call.pes.size);
     char* to = offset_by(c.dest, place * c.dst);
-    const char* from = offset_by(c.source, c.scatters() ? pe * c.bytes() * c.sst : 0);
-    std::size_t count = c.count;
+    const char* from = offset_by(c.source, unhoisted(c.scatters() ? pe * c.bytes() * c.sst : 0));
+    std::size_t count = unhoisted(c.count);
     if (c.verb == Verb::kAlltoallv) {
       count = call.fabric.template load<std::uint64_t>(
-          call.word("send_counts", c.send_counts + pe, rank));
+          call.own_word("send_counts", c.send_counts + pe));
       if (SYMHEAP_UNLIKELY(count > c.count)) {
         call.fabric.fail(
             {FaultKind::kCount, "send_counts[i]", static_cast<std::int64_t>(count), c.count});
@@ -145,7 +150,7 @@ SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std:
       call.fabric.put(call.group, strided_remote(call, Direction::kPut, copy, pe), from,
                       copy.strides());
     } else if (pe != rank || to != from) {
-      call.fabric.put(call.group, remote("dest", to, count, pe), from, count * c.element);
+      call.fabric.put(group, remote("dest", to, count, pe), from, count * c.element);
     }
   }
 }
@@ -168,7 +173,7 @@ SYMHEAP_INLINE Stretch stretch_of(const Collective& c, int rank, int members) {
 }
 
 // This member's part of a reduction or a scan, for a fabric whose translations are plain pointers.
-template <class C, class R>
+template <class Appetite, class C, class R>
 SYMHEAP_INLINE void combine_data(const C& call, int rank, const Collective& c, R /*reducer*/) {
   const Stretch mine = stretch_of(c, rank, call.pes.size);
   const auto at = [&call](char* address) {
@@ -176,10 +181,35 @@ SYMHEAP_INLINE void combine_data(const C& call, int rank, const Collective& c, R
       return call.fabric.heap(address, call.pes.world_pe(member));
     };
   };
-  R::combine(call.group,
-             columns(c.spread(), call.pes.size, rank, at(offset_by(c.source, mine.source)),
-                     at(offset_by(c.dest, mine.dest))),
-             mine.count);
+  R::template combine<Appetite>(
+      call.group,
+      columns(c.spread(), call.pes.size, rank, at(offset_by(c.source, mine.source)),
+              at(offset_by(c.dest, mine.dest))),
+      mine.count);
+}
+
+// A broadcast or an fcollect in which each vector is loaded once and stored on every member. Each
+// member hands on one part of a broadcast, which spares the root's link. Returns false, and does
+// nothing, unless everything is in whole vectors.
+template <class C>
+SYMHEAP_INLINE bool fan_out(const C& call, int rank, const Collective& c) {
+  const bool from_root = c.verb == Verb::kBroadcast;
+  if ((!from_root && c.verb != Verb::kFcollect) ||
+      (address_of(c.dest) | address_of(c.source) | c.bytes()) % sizeof(Vector) != 0)
+    return false;
+  const Stretch mine =
+      from_root ? stretch_of(c, rank, call.pes.size) : Stretch{0, rank * c.bytes(), c.count};
+  const auto* from = reinterpret_cast<const Vector*>(call.fabric.heap(
+      offset_by(c.source, mine.source), call.pes.world_pe(from_root ? c.root : rank)));
+  in_batches(
+      call.group, mine.count * c.element / sizeof(Vector), [&](std::size_t i) { return from[i]; },
+      [&](std::size_t i, const Vector& vector) {
+        for (int member = 0; member < call.pes.size; ++member) {
+          reinterpret_cast<Vector*>(call.fabric.heap(offset_by(c.dest, mine.dest),
+                                                     call.pes.world_pe(member)))[i] = vector;
+        }
+      });
+  return true;
 }
 
 // The count of elements that the members below `rank` have offered. `word(member)` finds each

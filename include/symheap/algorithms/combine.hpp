@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <symheap/algorithms/call.hpp>
 #include <symheap/port/numbers.hpp>
+#include <symheap/port/vector.hpp>
 #include <type_traits>
 
 namespace symheap::core {
@@ -38,7 +39,9 @@ SYMHEAP_INLINE T apply(T a, T b) {
 
 // As many elements as one access moves.
 template <class T, std::size_t kBytes>
-struct alignas(kBytes == sizeof(T) ? alignof(T) : kBytes) Pack {
+struct alignas(kBytes == sizeof(T)       ? alignof(T)
+               : kBytes < sizeof(Vector) ? kBytes
+                                         : sizeof(Vector)) Pack {
   static constexpr int kCount = kBytes / sizeof(T);
   T item[kCount];
 };
@@ -93,16 +96,30 @@ SYMHEAP_INLINE Columns<Sources, Dests> columns(Spread spread, int members, int r
   return {spread, members, receiver, source, dest};
 }
 
-// How many members' values are fetched at once. On a GPU, loads in flight hide the latency.
-inline constexpr int kMembersAtOnce = 4;
+// How much is fetched before any of it is used: kDepth packs of kBytes from each of kMembers.
+template <std::size_t kPackBytes, int kMembersAtOnce, int kPacksAtOnce>
+struct Appetite {
+  static constexpr std::size_t kBytes = kPackBytes;
+  static constexpr int kMembers = kMembersAtOnce;
+  static constexpr int kDepth = kPacksAtOnce;
+};
+
+using InUsersKernel = Appetite<16, 4, 1>;  // Loads in flight hide latency, but take registers.
+using InOwnKernel = Appetite<16, 4, 2>;
+using OnCpu = Appetite<64, 1, 1>;  // Any more, and the totals no longer stay in registers.
 
 // Combines packs `first` to `last`. An element is read on all members before it is written on any
 // whose value is still needed, so dest may be the source.
-template <class T, Op kOp, std::size_t kBytes, int kDepth, class Group, class Shape>
+template <class T, Op kOp, std::size_t kBytes, int kMembersAtOnce, int kDepth, class Group,
+          class Shape>
 SYMHEAP_INLINE void combine_packs(const Group& group, const Shape& c, std::size_t first,
                                   std::size_t last) {
   using Packed = Pack<T, kBytes>;
-  const std::size_t step = group.size();
+  // Narrow elements would each take a register while they wait.
+  using Loaded =
+      std::conditional_t<(sizeof(T) < 4 && kBytes == sizeof(Vector)), Vector,
+                         std::conditional_t<(sizeof(T) < 4 && kBytes == 8), std::uint64_t, Packed>>;
+  const unsigned step = group.size();
   SYMHEAP_NO_UNROLL
   for (std::size_t at = first + group.rank(); at < last; at += kDepth * step) {
     const auto each_pack = [&](const auto& action) {
@@ -118,11 +135,11 @@ SYMHEAP_INLINE void combine_packs(const Group& group, const Shape& c, std::size_
     };
     SYMHEAP_NO_UNROLL
     for (int base = 0; base < c.members; base += kMembersAtOnce) {
-      Packed loaded[kMembersAtOnce][kDepth] = {};
+      Loaded loaded[kMembersAtOnce][kDepth] = {};
       SYMHEAP_UNROLL
       for (int m = 0; m < kMembersAtOnce; ++m) {
         if (base + m >= c.members) break;
-        const auto* source = reinterpret_cast<const Packed*>(c.source(base + m));
+        const auto* source = reinterpret_cast<const Loaded*>(c.source(base + m));
         each_pack([&](int d, std::size_t i) { loaded[m][d] = source[i]; });
       }
       SYMHEAP_UNROLL
@@ -130,7 +147,8 @@ SYMHEAP_INLINE void combine_packs(const Group& group, const Shape& c, std::size_
         if (base + m >= c.members) break;
         if (c.spread == Spread::kExclusive) write(base + m);
         SYMHEAP_UNROLL
-        for (int d = 0; d < kDepth; ++d) total[d].add(loaded[m][d], base + m == 0);
+        for (int d = 0; d < kDepth; ++d)
+          total[d].add(bit_cast<Packed>(loaded[m][d]), base + m == 0);
         if (c.spread == Spread::kInclusive) write(base + m);
       }
     }
@@ -149,17 +167,19 @@ struct Reducer {
   static constexpr Op kOperation = kOp;
 
   // Every member takes a share of `count` elements. The group is not synchronised.
-  template <class Group, class Shape>
+  template <class Appetite, class Group, class Shape>
   SYMHEAP_INLINE static void combine(const Group& group, const Shape& c, std::size_t count) {
-    constexpr std::size_t kVector = 16;
-    constexpr std::size_t kPerVector = kVector / sizeof(T);
+    // On a GPU each byte's total takes a register.
+    constexpr std::size_t kBytes = sizeof(T) == 1 ? Appetite::kBytes / 2 : Appetite::kBytes;
+    constexpr std::size_t kPerPack = kBytes / sizeof(T);
     std::size_t done = 0;
-    if (kPerVector > 1 &&
-        (address_of(c.source(0)) | address_of(c.dest(c.receiver))) % kVector == 0) {
-      combine_packs<T, kOp, kVector, sizeof(T) < 4 ? 1 : 2>(group, c, 0, count / kPerVector);
-      done = count / kPerVector * kPerVector;
+    if (kPerPack > 1 &&
+        (address_of(c.source(0)) | address_of(c.dest(c.receiver))) % sizeof(Vector) == 0) {
+      combine_packs<T, kOp, kBytes, Appetite::kMembers, Appetite::kDepth>(group, c, 0,
+                                                                          count / kPerPack);
+      done = count / kPerPack * kPerPack;
     }
-    combine_packs<T, kOp, sizeof(T), 1>(group, c, done, count);
+    combine_packs<T, kOp, sizeof(T), Appetite::kMembers, 1>(group, c, done, count);
   }
 };
 

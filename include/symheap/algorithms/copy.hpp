@@ -64,10 +64,13 @@ SYMHEAP_INLINE void copy_edges(const Group& group, char* to, const char* from, s
 template <class Reader, class Group, bool kShifted>
 struct TileWalk {
   static constexpr int kLanes = Group::kLanes;
-  static constexpr bool kPrefetches = Reader::kCanPrefetch && kLanes > 1 &&
-                                      (Group::kOneWave || !kShifted);
+  static constexpr bool kPrefetches =
+      Reader::kCanPrefetch && kLanes > 1 && !kIsFrugal<Group> && (Group::kOneWave || !kShifted);
   // The most that leave registers for 1,024 threads a block.
-  static constexpr int kRows = kLanes == 1 ? 4 : kPrefetches && kShifted ? 7 : 8;
+  static constexpr int kRows = kLanes == 1               ? 4
+                               : kIsFrugal<Group>        ? (kShifted ? 4 : 6)
+                               : kPrefetches && kShifted ? 7
+                                                         : 8;
   static constexpr int kTile = kRows * kLanes;
 
   Vector* to;

@@ -215,8 +215,15 @@ SYMHEAP_INLINE void direct_work(const C& call, int rank, const Collective& c, R 
   if constexpr (std::is_same_v<R, NoReducer>) {
     move_data(call, rank, c, before);
   } else {
-    combine_data(call, rank, c, reducer);
+    combine_data<InUsersKernel>(call, rank, c, reducer);
   }
+}
+
+// Inlined, the two barriers of a call would share values, and hold them in registers across the
+// copy.
+template <class C>
+SYMHEAP_OUT_OF_LINE void barrier_out_of_line(C call, int rank, TeamHeader* control) {
+  barrier(call, Team{call.pes, rank, control});
 }
 
 // A whole collective by one thread, wave or block of each member.
@@ -232,7 +239,8 @@ SYMHEAP_INLINE void group_collective(const C& world_call, const Team& team, cons
                    [&](const Packets<C>& packets) { receive_packets(packets, c, reducer); });
   } else {
     between_barriers(
-        call, team.rank, c, offers_of(call, team), [&] { barrier(call, team); },
+        call, team.rank, c, offers_of(call, team),
+        [&] { barrier_out_of_line(call, team.rank, team.control); },
         [&](std::size_t before) { direct_work(call, team.rank, c, reducer, before); });
   }
 }

@@ -9,10 +9,9 @@
 namespace symheap::core {
 
 // Shares out `total` items, with several fetches in flight before the first is used.
-template <class Index, class Group, class Fetch, class Use>
+template <unsigned kBatch = 4, class Index, class Group, class Fetch, class Use>
 SYMHEAP_INLINE void in_batches(const Group& group, Index total, const Fetch& fetch,
                                const Use& use) {
-  constexpr unsigned kBatch = 4;
   const Index step = group.size();
   SYMHEAP_NO_UNROLL
   for (Index first = group.rank(); first < total; first += kBatch * step) {
@@ -36,7 +35,7 @@ SYMHEAP_INLINE void copy_blocks_as(const Group& group, char* to, const char* fro
     char* to;
   };
   const std::size_t units = strides.bytes / sizeof(Unit);
-  in_batches(
+  in_batches<sizeof(Unit) == sizeof(Vector) ? 3 : 4>(
       group, units * strides.blocks,
       [&](std::size_t i) {
         const std::size_t block = units == 1 ? i : i / units;

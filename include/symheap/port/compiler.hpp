@@ -29,8 +29,16 @@
 #define SYMHEAP_ANYWHERE
 #endif
 
+// Keeps every thread from copying a kernel's parameter when its address is taken.
+#if defined(__CUDACC__)
+#define SYMHEAP_IN_PLACE __grid_constant__
+#else
+#define SYMHEAP_IN_PLACE
+#endif
+
 // Data paths are always inlined: a call would hide address spaces and constant sizes.
 #define SYMHEAP_INLINE SYMHEAP_ANYWHERE inline __attribute__((always_inline))
+#define SYMHEAP_OUT_OF_LINE SYMHEAP_ANYWHERE inline __attribute__((noinline))
 #define SYMHEAP_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 
 // Arrays stay in registers only when their loops are unrolled; all other loops stay small.

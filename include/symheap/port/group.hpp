@@ -30,6 +30,30 @@ struct Thread {
   }
 };
 
+// The same value, but what is computed from it stays inside a loop instead of holding registers.
+SYMHEAP_INLINE std::size_t unhoisted(std::size_t value) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+  asm volatile("" : "+l"(value));
+#endif
+  return value;
+}
+
+// The same group, inside a routine that needs registers of its own around a copy.
+template <class Group>
+struct Frugal : Group {
+  [[nodiscard]] SYMHEAP_INLINE unsigned rank() const {
+    return static_cast<unsigned>(unhoisted(Group::rank()));
+  }
+  [[nodiscard]] SYMHEAP_INLINE unsigned size() const {
+    return static_cast<unsigned>(unhoisted(Group::size()));
+  }
+};
+
+template <class Group>
+inline constexpr bool kIsFrugal = false;
+template <class Group>
+inline constexpr bool kIsFrugal<Frugal<Group>> = true;
+
 #if defined(SYMHEAP_GPU_COMPILER)
 
 // What every group of GPU threads shares.
