@@ -38,8 +38,8 @@ class Stream {
     gpu().launch(stream_, {view_.heap.gpu->kernels().do_step, 1, threads, &step});
   }
 
-  void barrier(shmem_team_t team, Step kind = Step::kBarrier, std::uint64_t offered = 0) const {
-    step({.kind = kind, .value = offered, .team = team}, 2 * kMaxGpuPes);
+  void barrier(const StreamBarrier& meeting) const {
+    gpu().launch(stream_, {view_.heap.gpu->kernels().do_barrier, 1, 2 * kMaxGpuPes, &meeting});
   }
 
   void work(const Work& work, std::size_t bytes) const {
@@ -154,7 +154,7 @@ int team_sync(const StreamCall& call, shmem_team_t team) {
   if (team == SHMEM_TEAM_INVALID) return 1;
   const Stream stream(call);
   live_team(stream.checks(), team);
-  stream.barrier(team);
+  stream.barrier({team});
   return 0;
 }
 
@@ -173,11 +173,11 @@ int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
         kStepThreads);
     return 0;
   }
-  stream.barrier(team, c.verb == Verb::kCollect ? Step::kOfferAndBarrier : Step::kBarrier, c.count);
+  stream.barrier({team, c.verb == Verb::kCollect, c.count});
   stream.work(
       {.kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members},
       bytes_per_pass(c, members.pes.size));
-  stream.barrier(team);
+  stream.barrier({team});
   return 0;
 }
 

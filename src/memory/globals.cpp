@@ -84,7 +84,7 @@ __attribute__((no_sanitize_address)) void copy_words(void* to, const void* from,
 // The program may have closed every descriptor, and reused the number.
 bool file_is_still_ours() {
   struct stat status{};
-  return fstat(shared_file, &status) == 0 && status.st_ino == shared_inode &&
+  return shared_file >= 0 && fstat(shared_file, &status) == 0 && status.st_ino == shared_inode &&
          static_cast<std::size_t>(status.st_size) == shared.bytes;
 }
 

@@ -28,7 +28,8 @@ GpuAccess::GpuAccess(Gpu& gpu, GpuHeader* header)
       pinned_(std::static_pointer_cast<Pinned>(gpu.allocate_pinned(sizeof(Pinned)))) {
   pinned_->window = {};
   pinned_->gate = {};
-  for (const void* kernel : {kernels_.do_work, kernels_.do_step, kernels_.visit_mailbox})
+  for (const void* kernel :
+       {kernels_.do_work, kernels_.do_step, kernels_.do_barrier, kernels_.visit_mailbox})
     gpu_.load(kernel);
   zero_through_host(reinterpret_cast<char*>(header), sizeof *header);
   finish_locked();

@@ -96,11 +96,6 @@ __global__ void __launch_bounds__(kStepThreads) do_step(const SYMHEAP_IN_PLACE S
                  step.pe);
       break;
     case StreamStep::Kind::kQuiet: quiet(call); break;
-    case StreamStep::Kind::kOfferAndBarrier:
-      if (Block::rank() == 0)
-        store_relaxed(&live_team(call, step.team).control->offered, step.value);
-      [[fallthrough]];
-    case StreamStep::Kind::kBarrier: barrier(call, live_team(call, step.team)); break;
     case StreamStep::Kind::kSmallCollective:
       small_exchange(call, live_team(call, step.team), step.collective, [&](const auto& packets) {
         if (!step.collective.combines()) receive_packets(packets, step.collective, NoReducer{});
@@ -111,13 +106,23 @@ __global__ void __launch_bounds__(kStepThreads) do_step(const SYMHEAP_IN_PLACE S
   }
 }
 
+// A kernel of its own, as every large collective has two and a short one starts sooner.
+__global__ void do_barrier(const StreamBarrier meeting) {
+  const DeviceFabric fabric{library_state, "a call on a stream"};
+  const BlockCall call{{}, fabric, fabric.world()};
+  const Team team = live_team(call, meeting.team);
+  if (meeting.offers && Block::rank() == 0) store_relaxed(&team.control->offered, meeting.offered);
+  barrier(call, team);
+}
+
 __global__ void visit_mailbox(MailboxVisit visit) { serve_mailbox(*visit.control, *visit.mailbox); }
 
 }  // namespace
 
 Kernels library_kernels() {
   return {reinterpret_cast<const void*>(do_work), reinterpret_cast<const void*>(do_step),
-          reinterpret_cast<const void*>(visit_mailbox), upload};
+          reinterpret_cast<const void*>(do_barrier), reinterpret_cast<const void*>(visit_mailbox),
+          upload};
 }
 
 }  // namespace symheap::core

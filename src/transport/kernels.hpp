@@ -47,15 +47,7 @@ struct GatedWork {
 
 // A whole call by one block, on a user's stream. The host has checked the arguments.
 struct StreamStep {
-  enum class Kind : std::uint8_t {
-    kStore,
-    kPutSignal,
-    kWait,
-    kQuiet,
-    kOfferAndBarrier,
-    kBarrier,
-    kSmallCollective
-  };
+  enum class Kind : std::uint8_t { kStore, kPutSignal, kWait, kQuiet, kSmallCollective };
 
   Kind kind;
   void* dest = nullptr;
@@ -69,6 +61,12 @@ struct StreamStep {
   Collective collective{};
   Arithmetic arithmetic{};
   shmem_team_t team = SHMEM_TEAM_INVALID;  // Looked up on the GPU, as a graph may outlive it.
+};
+
+struct StreamBarrier {
+  shmem_team_t team;
+  bool offers = false;  // A collect's count, for the other members to read afterwards.
+  std::uint64_t offered = 0;
 };
 
 struct MailboxVisit {
@@ -89,6 +87,7 @@ inline unsigned blocks_for(std::size_t bytes) {
 struct Kernels {
   const void* do_work;
   const void* do_step;
+  const void* do_barrier;
   const void* visit_mailbox;
   bool (*upload)(const void* state, void* stream);
 };

@@ -58,5 +58,6 @@ class Package(unittest.TestCase):
     @unittest.skipUnless(BACKEND == "hip", "this is not a HIP build")
     def test_hipcc(self):
         target = "" if HAS_GPU else "--offload-arch=gfx90a"
-        for options in ("", "-fgpu-rdc other.hip"):
+        # Debian's hipcc would otherwise link device code with the older lld that is on the path.
+        for options in ("", "-fgpu-rdc -B/usr/lib/llvm-15/bin other.hip"):
             self.expect_ring(f"hipcc -std=c++17 {target} {options} ring.hip {FLAGS}", "./a.out", True)

@@ -2,6 +2,7 @@
 and the library's definitions."""
 
 import argparse
+import re
 from itertools import groupby
 from pathlib import Path
 from typing import Iterable
@@ -31,7 +32,9 @@ def declarations(functions: Iterable[Function], prefix: str = "") -> list[str]:
 
 def device_body(function: Function, group: str) -> str:
     call = f'device_call<{group}>("{function.name}")'
-    return f"using namespace symheap::core; {result(function, function.body(call))}"
+    body = result(function, function.body(call))
+    unused = [p.name for p in function.parameters if not re.search(rf"\b{p.name}\b", body)]
+    return " ".join(["using namespace symheap::core;", *(f"(void){name};" for name in unused), body])
 
 
 def gpu_header(functions: list[Function], extension: bool) -> list[str]:

@@ -115,7 +115,8 @@ STRIDED = [
                                   ("ib", "size_t bsize, size_t nblocks", "bsize, nblocks"))
     for routine in transfer(
         prefix + verb, "", f"$T* dest, const $T* source, ptrdiff_t dst, ptrdiff_t sst, {counts}, int pe",
-        f"copy_strided($call, Direction::k{verb.title()}, {{dest, source, dst, sst, {sizes}, $S}}, pe)", SIZED)
+        f"copy_strided($call, Direction::k{verb.title()}, {{dest, source, dst, sst, {sizes}, $S}}, pe)",
+        SIZED)
 ]
 
 SIGNAL = [
@@ -130,7 +131,8 @@ SIGNAL = [
             generic=f"shmem_signal_{op}", contexts=True)
     for op in ("set", "add")
 ] + [
-    Routine("uint64_t shmem_signal_fetch(const uint64_t* sig_addr)", "signal_fetch($call, sig_addr)", CALLERS),
+    Routine("uint64_t shmem_signal_fetch(const uint64_t* sig_addr)", "signal_fetch($call, sig_addr)",
+            CALLERS),
     Routine("uint64_t shmem_signal_wait_until(uint64_t* sig_addr, int cmp, uint64_t cmp_value)",
             'wait_until($call, "sig_addr", sig_addr, cmp, cmp_value)', ANYWHERE),
 ]

@@ -29,11 +29,12 @@ SYMHEAP_INLINE T apply(T a, T b) {
     using Wide = Bits<sizeof(T) < 4 ? 4 : sizeof(T)>;
     const auto x = static_cast<Wide>(bit_cast<Bits<sizeof(T)>>(a));
     const auto y = static_cast<Wide>(bit_cast<Bits<sizeof(T)>>(b));
-    if constexpr (kOp == Op::kSum) return static_cast<T>(x + y);
-    if constexpr (kOp == Op::kProd) return static_cast<T>(x * y);
-    if constexpr (kOp == Op::kAnd) return static_cast<T>(x & y);
-    if constexpr (kOp == Op::kOr) return static_cast<T>(x | y);
-    if constexpr (kOp == Op::kXor) return static_cast<T>(x ^ y);
+    Wide result = x + y;
+    if constexpr (kOp == Op::kProd) result = x * y;
+    if constexpr (kOp == Op::kAnd) result = x & y;
+    if constexpr (kOp == Op::kOr) result = x | y;
+    if constexpr (kOp == Op::kXor) result = x ^ y;
+    return static_cast<T>(result);
   }
 }
 
@@ -105,6 +106,7 @@ struct Appetite {
 };
 
 using InUsersKernel = Appetite<16, 4, 1>;  // Loads in flight hide latency, but take registers.
+using ForAPair = Appetite<16, 2, 2>;
 using InOwnKernel = Appetite<16, 4, 2>;
 using OnCpu = Appetite<64, 1, 1>;  // Any more, and the totals no longer stay in registers.
 

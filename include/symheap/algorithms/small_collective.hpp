@@ -14,6 +14,9 @@ namespace symheap::core {
 
 inline constexpr unsigned kPacketBytes = 8;
 
+// Above this, even two members are faster with two barriers than with twice the bytes.
+inline constexpr std::size_t kLargestSmall = 8192;
+
 // Reads up to eight bytes of any alignment.
 SYMHEAP_INLINE std::uint64_t read_bytes(const char* from, unsigned bytes) {
   const auto low_bits = static_cast<unsigned>(address_of(from)) | bytes;
@@ -46,7 +49,7 @@ SYMHEAP_INLINE void write_bytes(char* to, std::uint64_t value, unsigned bytes) {
 // The answer depends on neither the scope nor the block's size, which may differ between PEs.
 SYMHEAP_INLINE bool is_small(const Team& team, const Collective& c) {
   return c.verb != Verb::kCollect && c.verb != Verb::kAlltoalls && c.verb != Verb::kAlltoallv &&
-         (!c.combines() || c.element <= kPacketBytes) &&
+         c.bytes() <= kLargestSmall && (!c.combines() || c.element <= kPacketBytes) &&
          (c.bytes() + kPacketBytes - 1) / kPacketBytes * team.pes.size <= team.packets_per_turn;
 }
 
@@ -214,6 +217,8 @@ SYMHEAP_INLINE void direct_work(const C& call, int rank, const Collective& c, R 
                                 std::size_t before) {
   if constexpr (std::is_same_v<R, NoReducer>) {
     move_data(call, rank, c, before);
+  } else if (call.pes.size <= 2) {
+    combine_data<ForAPair>(call, rank, c, reducer);
   } else {
     combine_data<InUsersKernel>(call, rank, c, reducer);
   }
