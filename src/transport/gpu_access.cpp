@@ -31,7 +31,7 @@ GpuAccess::GpuAccess(Gpu& gpu, GpuHeader* header)
   for (const void* kernel :
        {kernels_.do_work, kernels_.do_step, kernels_.do_barrier, kernels_.visit_mailbox})
     gpu_.load(kernel);
-  zero_through_host(reinterpret_cast<char*>(header), sizeof *header);
+  zero_through_host(reinterpret_cast<char*>(header), offsetof(GpuHeader, control.team_controls));
   finish_locked();
 }
 

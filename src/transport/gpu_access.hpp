@@ -16,13 +16,13 @@ namespace symheap::core {
 
 // What lies in front of a GPU heap.
 struct GpuHeader {
-  DeviceControl control;
   GateClaim gate;
+  DeviceControl control;
 };
 
 class GpuAccess {
  public:
-  // Zeroes the header.
+  // Zeroes the header, but for the teams' memory: each team's is zeroed when it is made.
   GpuAccess(Gpu& gpu, GpuHeader* header);
 
   [[nodiscard]] HostWindow& window() const;
