@@ -55,7 +55,7 @@ class Stream {
       work({Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from), strides},
            std::max<std::size_t>(strides.bytes, 32) * strides.blocks);
     } else {
-      gpu().copy(stream_, to, from, {strides.bytes, strides.blocks, strides.to, strides.from});
+      gpu().copy(stream_, to, from, strides);
     }
   }
 
@@ -78,14 +78,14 @@ void put(const StreamCall& call, Completion /*completion*/, void* dest, const vo
          std::size_t count, std::uint32_t element, int pe) {
   const Stream stream(call);
   const auto to = stream.checks().array({"dest", dest, count, element}, pe, "source", source);
-  stream.copy(to.address, source, {count * element, 1, 0, 0}, source);
+  stream.copy(to.address, source, {count * element}, source);
 }
 
 void get(const StreamCall& call, Completion /*completion*/, void* dest, const void* source,
          std::size_t count, std::uint32_t element, int pe) {
   const Stream stream(call);
   const auto from = stream.checks().array({"source", source, count, element}, pe, "dest", dest);
-  stream.copy(dest, from.address, {count * element, 1, 0, 0}, dest);
+  stream.copy(dest, from.address, {count * element}, dest);
 }
 
 void copy_strided(const StreamCall& call, Direction direction, const StridedCopy& c, int pe) {
@@ -106,7 +106,7 @@ void put_signal(const StreamCall& call, void* dest, const void* source, std::siz
   signal_word(stream.checks(), sig_addr, sig_op, pe);
   const std::size_t bytes = count * element;
   const bool in_one_step = bytes != 0 && bytes <= kOneBlockBytes && stream.on_gpu(source);
-  if (!in_one_step) stream.copy(to.address, source, {bytes, 1, 0, 0}, source);
+  if (!in_one_step) stream.copy(to.address, source, {bytes}, source);
   stream.step({.kind = Step::kPutSignal,
                .dest = dest,
                .source = source,

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <symheap/base/strides.hpp>
 
 #include "memory/source.hpp"
 
@@ -18,7 +19,6 @@ using GpuUuid = std::array<char, 16>;
 struct GpuIdentity {
   GpuUuid uuid;
   int visible_gpus;
-  int multiprocessors;
   std::size_t memory;
   bool time_sliced;  // Processes that share it take turns.
 };
@@ -26,14 +26,6 @@ struct GpuIdentity {
 // The library's own streams. They are separate because a kernel that finds no free multiprocessor
 // holds up whatever is queued behind it.
 enum class Queue : std::uint8_t { kCopies, kKernels, kMailbox };
-
-// `count` runs of `bytes` each, with their distances at both ends.
-struct Rows {
-  std::size_t bytes;
-  std::size_t count = 1;
-  std::size_t to = 0;
-  std::size_t from = 0;
-};
 
 struct Launch {
   const void* kernel;
@@ -59,7 +51,7 @@ class Gpu {
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
 
   // Between two GPU buffers, a copy needs a free multiprocessor.
-  virtual void copy(void* stream, void* to, const void* from, const Rows& rows) = 0;
+  virtual void copy(void* stream, void* to, const void* from, const Strides& strides) = 0;
 
   [[nodiscard]] virtual void* stream(Queue queue) const = 0;
 

@@ -35,12 +35,9 @@ class HipGpu final : public Gpu {
  public:
   explicit HipGpu(int ordinal)
       : ordinal_(ordinal),
-        identity_{vendor::uuid_of(ordinal), count_gpus(), 0, vendor::memory_of(ordinal),
+        identity_{vendor::uuid_of(ordinal), count_gpus(), vendor::memory_of(ordinal),
                   vendor::is_time_sliced(ordinal)} {
     const GpuScope scope(ordinal_);
-    check_gpu(hipDeviceGetAttribute(&identity_.multiprocessors,
-                                    hipDeviceAttributeMultiprocessorCount, ordinal),
-              "counting multiprocessors");
     // The highest priority gets our kernels the next free slot, ahead of users' queued blocks.
     int lowest = 0;
     int highest = 0;
@@ -97,20 +94,20 @@ class HipGpu final : public Gpu {
             }};
   }
 
-  void copy(void* stream, void* to, const void* from, const Rows& rows) override {
+  void copy(void* stream, void* to, const void* from, const Strides& strides) override {
     constexpr std::size_t kLargestPitch = (std::size_t{1} << 31) - 1;
     constexpr const char* kAction = "copying to or from the GPU";
     const GpuScope scope(ordinal_);
     auto* const queue = static_cast<hipStream_t>(stream);
-    if (rows.count > 1 && std::max(rows.to, rows.from) <= kLargestPitch) {
-      check_gpu(hipMemcpy2DAsync(to, rows.to, from, rows.from, rows.bytes, rows.count,
+    if (strides.blocks > 1 && std::max(strides.to, strides.from) <= kLargestPitch) {
+      check_gpu(hipMemcpy2DAsync(to, strides.to, from, strides.from, strides.bytes, strides.blocks,
                                  hipMemcpyDefault, queue),
                 kAction);
       return;
     }
-    for (std::size_t i = 0; i < rows.count; ++i) {
-      check_gpu(hipMemcpyAsync(static_cast<char*>(to) + i * rows.to,
-                               static_cast<const char*>(from) + i * rows.from, rows.bytes,
+    for (std::size_t i = 0; i < strides.blocks; ++i) {
+      check_gpu(hipMemcpyAsync(static_cast<char*>(to) + i * strides.to,
+                               static_cast<const char*>(from) + i * strides.from, strides.bytes,
                                hipMemcpyDefault, queue),
                 kAction);
     }

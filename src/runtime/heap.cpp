@@ -77,7 +77,7 @@ void* Heap::reallocate(const char* routine, void* block, std::size_t size) {
   char* moved = region_.base() + *offset;
   if (moved != block) {
     if (options_.gpu != nullptr) {
-      options_.gpu->copy(moved, block, {old.size, 1, 0, 0}, true);
+      options_.gpu->copy(moved, block, {old.size}, true);
     } else {
       std::memcpy(moved, block, old.size);
     }

@@ -44,14 +44,14 @@ void GpuAccess::copy(void* to, const void* from, const Strides& strides, bool wi
                   strides};
   const std::scoped_lock lock(copying_);
   if (!within_gpu) {
-    queue_copy(to, from, {strides.bytes, strides.blocks, strides.to, strides.from});
+    queue_copy(to, from, strides);
   } else if (bytes <= kSmallCopy || !try_kernel_locked(work, bytes)) {
     copy_through_host(work.to, work.from, strides);
   }
 }
 
 void GpuAccess::zero(void* address, std::size_t bytes) {
-  const Work work{Work::Kind::kZero, static_cast<char*>(address), nullptr, {bytes, 1, 0, 0}};
+  const Work work{Work::Kind::kZero, static_cast<char*>(address), nullptr, {bytes}};
   const std::scoped_lock lock(copying_);
   if (bytes <= kStageBytes || !try_kernel_locked(work, bytes)) zero_through_host(work.to, bytes);
 }
@@ -61,9 +61,9 @@ bool GpuAccess::try_kernel(const Work& work, std::size_t bytes) {
   return try_kernel_locked(work, bytes);
 }
 
-void GpuAccess::queue_copy(void* to, const void* from, const Rows& rows) {
+void GpuAccess::queue_copy(void* to, const void* from, const Strides& strides) {
   queued_ = true;
-  gpu_.copy(gpu_.stream(Queue::kCopies), to, from, rows);
+  gpu_.copy(gpu_.stream(Queue::kCopies), to, from, strides);
 }
 
 void GpuAccess::finish_queued() {

@@ -56,7 +56,7 @@ class GpuAccess {
   void finish_queued();
   void finish_locked();
   bool try_kernel_locked(const Work& work, std::size_t bytes);
-  void queue_copy(void* to, const void* from, const Rows& rows);
+  void queue_copy(void* to, const void* from, const Strides& strides);
   void copy_through_host(char* to, const char* from, const Strides& strides);
   void zero_through_host(char* to, std::size_t bytes);
 

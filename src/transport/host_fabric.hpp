@@ -109,12 +109,12 @@ struct HostFabric {
 
   // With a GPU heap, even a global variable's other end may be in GPU memory.
   SYMHEAP_INLINE void put(Thread /*group*/, Remote to, const void* from, std::size_t bytes) const {
-    if (view.heap.gpu != nullptr) return put({}, to, from, Strides{bytes, 1, 0, 0});
+    if (view.heap.gpu != nullptr) return put({}, to, from, Strides{bytes});
     copy_bytes(to.address, from, bytes);
   }
 
   SYMHEAP_INLINE void get(Thread /*group*/, void* to, Remote from, std::size_t bytes) const {
-    if (view.heap.gpu != nullptr) return get({}, to, from, Strides{bytes, 1, 0, 0});
+    if (view.heap.gpu != nullptr) return get({}, to, from, Strides{bytes});
     copy_bytes(to, from.address, bytes);
   }
 

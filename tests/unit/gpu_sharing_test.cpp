@@ -12,7 +12,7 @@ using testing::IsEmpty;
 // Each letter is one PE's GPU.
 std::vector<std::string> notices(std::string_view gpus, int visible, bool time_sliced) {
   std::vector<GpuIdentity> identities;
-  for (const char uuid : gpus) identities.push_back({{uuid}, visible, 1, 1, time_sliced});
+  for (const char uuid : gpus) identities.push_back({{uuid}, visible, 1, time_sliced});
   return sharing_notices(identities);
 }
 

@@ -25,6 +25,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <symheap/base/fault.hpp>
+#include <symheap/base/strides.hpp>
 #include <symheap/port/group.hpp>
 #include <type_traits>
 
@@ -53,14 +54,6 @@ SYMHEAP_INLINE std::uintptr_t address_of(const void* pointer) {
 SYMHEAP_INLINE bool both(bool a, bool b) {
   return (static_cast<int>(a) & static_cast<int>(b)) != 0;
 }
-
-// `blocks` runs of `bytes` each, with their distances at both ends, all in bytes.
-struct Strides {
-  std::size_t bytes;
-  std::size_t blocks;
-  std::size_t to;
-  std::size_t from;
-};
 
 // An array that the caller claims to be symmetric.
 struct Extent {

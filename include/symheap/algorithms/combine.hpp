@@ -165,9 +165,6 @@ SYMHEAP_INLINE void combine_packs(const Group& group, const Shape& c, std::size_
 // An element type and an operation, as a type.
 template <class T, Op kOp>
 struct Reducer {
-  using Element = T;
-  static constexpr Op kOperation = kOp;
-
   // Every member takes a share of `count` elements. The group is not synchronised.
   template <class Appetite, class Group, class Shape>
   SYMHEAP_INLINE static void combine(const Group& group, const Shape& c, std::size_t count) {
