@@ -26,6 +26,8 @@ add_library(symheap_core OBJECT
   bootstrap/exchange.cpp
   bootstrap/mpi_bootstrap.cpp
   memory/host_source.cpp
+  placement/buddy.cpp
+  placement/bump.cpp
   placement/tlsf.cpp
   runtime/gpu_sharing.cpp
   transport/descriptor_socket.cpp

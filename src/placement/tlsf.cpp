@@ -2,16 +2,17 @@
 #include <array>
 #include <bit>
 #include <stdexcept>
-#include <string>
 #include <symheap/placement/tlsf.hpp>
 #include <vector>
 
+#include "base/flat_map.hpp"
 #include "base/sizes.hpp"
-#include "placement/offset_map.hpp"
+#include "placement/checks.hpp"
 
 namespace symheap {
 namespace {
 
+using core::check_invariant;
 using core::OffsetMap;
 using std::uint32_t;
 using std::uint64_t;
@@ -24,6 +25,8 @@ constexpr unsigned kBinsPerLevel = 1U << kBinBits;
 constexpr unsigned kLevels = 64 - kBinBits + 1;
 constexpr unsigned kBins = kLevels * kBinsPerLevel;
 
+constexpr unsigned kLooksBeforeGrowing = 8;
+
 unsigned bin_of(uint64_t size) {
   if (size < kBinsPerLevel) return static_cast<unsigned>(size);
   const auto dropped = static_cast<unsigned>(std::bit_width(size)) - 1 - kBinBits;
@@ -33,6 +36,8 @@ unsigned bin_of(uint64_t size) {
 // The first bin in which every gap is at least `size`.
 unsigned bin_above(uint64_t size) { return bin_of(size - 1) + 1; }
 
+// The gap above the highest block is in no bin. It is taken last, so that a heap commits no more
+// memory than it must.
 class Tlsf final : public Strategy {
  public:
   explicit Tlsf(uint64_t granule) : granule_(granule) { heads_.fill(kNone); }
@@ -41,15 +46,13 @@ class Tlsf final : public Strategy {
     capacity -= capacity % granule_;
     if (capacity <= capacity_) return;
     make_room();
-    const uint32_t added = insert_after(last_, capacity_, capacity - capacity_);
+    if (!is_gap(last_)) list(insert_after(last_, capacity_, 0));
+    spans_[last_].size += capacity - capacity_;
     capacity_ = capacity;
-    merge_and_list(added);
   }
 
   std::optional<uint64_t> allocate(uint64_t size, uint64_t alignment) override {
-    if (size == 0 || !std::has_single_bit(alignment)) {
-      throw std::invalid_argument("a block needs a size, and a power of two as its alignment");
-    }
+    core::check_request(size, alignment);
     if (size > capacity_ - used_) return std::nullopt;
     size = core::round_up(size, granule_);
     alignment = std::max(alignment, granule_);
@@ -64,7 +67,7 @@ class Tlsf final : public Strategy {
       list(front);
     }
     if (spans_[id].size > size) list(split(id, size));
-    spans_[id].alignment_log2 = static_cast<std::uint8_t>(std::countr_zero(alignment));
+    spans_[id].next_listed = std::countr_zero(alignment);
     live_.insert(spans_[id].offset, id);
     used_ += size;
     return spans_[id].offset;
@@ -96,17 +99,21 @@ class Tlsf final : public Strategy {
   [[nodiscard]] std::optional<Block> find(uint64_t offset) const override {
     const uint32_t id = live_.find(offset);
     if (id == kNone) return std::nullopt;
-    return Block{spans_[id].size, uint64_t{1} << spans_[id].alignment_log2};
+    return Block{spans_[id].size, uint64_t{1} << spans_[id].next_listed};
+  }
+
+  void for_each_block(const Visit& visit) const override {
+    live_.for_each([&](uint64_t offset, uint32_t id) { visit(offset, spans_[id].size); });
   }
 
   [[nodiscard]] uint64_t used() const override { return used_; }
 
   [[nodiscard]] uint64_t largest_gap() const override {
-    if (levels_ == 0) return 0;
+    uint64_t largest = capacity_ - frontier();
+    if (levels_ == 0) return largest;
     const auto level = static_cast<unsigned>(std::bit_width(levels_)) - 1;
     const auto bin =
         level * kBinsPerLevel + static_cast<unsigned>(std::bit_width(bins_[level])) - 1;
-    uint64_t largest = 0;
     for (uint32_t id = heads_[bin]; id != kNone; id = spans_[id].next_listed) {
       largest = std::max(largest, spans_[id].size);
     }
@@ -124,48 +131,44 @@ class Tlsf final : public Strategy {
     std::size_t gaps = 0;
     for (uint32_t id = last_, after = kNone; id != kNone; after = id, id = spans_[id].previous) {
       const Span& span = spans_[id];
-      require(span.size != 0 && span.offset + span.size == end, "spans tile the range");
-      require(span.next == after, "neighbours link both ways");
-      require(!span.gap || !is_gap(after), "gaps never touch");
-      require(span.gap || live_.find(span.offset) == id, "every block is indexed");
+      check_invariant(span.size != 0 && span.offset + span.size == end, "spans tile the range");
+      check_invariant(span.next == after, "neighbours link both ways");
+      check_invariant(!is_gap(id) || !is_gap(after), "gaps never touch");
+      check_invariant(is_gap(id) || live_.find(span.offset) == id, "every block is indexed");
       end = span.offset;
-      used += span.gap ? 0 : span.size;
-      ++(span.gap ? gaps : blocks);
+      used += is_gap(id) ? 0 : span.size;
+      ++(is_gap(id) ? gaps : blocks);
     }
-    require(end == 0, "spans start at zero");
-    require(used == used_ && blocks == live_.size(), "totals match the spans");
-    require(gaps == count_listed(), "every gap is listed once");
+    check_invariant(end == 0, "spans start at zero");
+    check_invariant(used == used_ && blocks == live_.size(), "totals match the spans");
+    check_invariant(gaps == count_listed() + (is_gap(last_) ? 1 : 0), "every gap is listed once");
   }
 
  private:
   // A block or a gap. Spans link to their neighbours, and gaps also to the others of their bin.
-  struct Span {
+  // With many blocks every span is a cache miss, so one never crosses a line.
+  struct alignas(32) Span {
     uint64_t offset = 0;
     uint64_t size = 0;
     uint32_t previous = kNone;
     uint32_t next = kNone;
     uint32_t previous_listed = kNone;
-    uint32_t next_listed = kNone;
-    std::uint8_t alignment_log2 = 0;
-    bool gap = false;
+    uint32_t next_listed = 0;  // For a block, the base-2 logarithm of its alignment.
   };
-
-  static void require(bool holds, const char* invariant) {
-    if (!holds) throw std::logic_error(std::string("tlsf: broken invariant: ") + invariant);
-  }
 
   [[nodiscard]] std::size_t count_listed() const {
     std::size_t listed = 0;
     for (unsigned bin = 0; bin < kBins; ++bin) {
-      require((heads_[bin] != kNone) == (first_bin_from(bin) == bin), "bitmaps match the bins");
+      check_invariant((heads_[bin] != kNone) == (first_bin_from(bin) == bin),
+                      "bitmaps match the bins");
       for (uint32_t id = heads_[bin]; id != kNone; id = spans_[id].next_listed, ++listed) {
-        require(spans_[id].gap && bin_of(spans_[id].size) == bin, "gaps are in their own bins");
+        check_invariant(is_gap(id) && bin_of(spans_[id].size) == bin, "gaps are in their own bins");
       }
     }
     return listed;
   }
 
-  [[nodiscard]] bool is_gap(uint32_t id) const { return id != kNone && spans_[id].gap; }
+  [[nodiscard]] bool is_gap(uint32_t id) const { return id != kNone && is_gap_[id]; }
 
   [[nodiscard]] uint64_t padding_of(uint32_t id, uint64_t alignment) const {
     return -spans_[id].offset & (alignment - 1);
@@ -173,7 +176,7 @@ class Tlsf final : public Strategy {
 
   [[nodiscard]] uint32_t live_block(uint64_t offset) const {
     const uint32_t id = live_.find(offset);
-    if (id == kNone) throw std::invalid_argument("no block starts at " + std::to_string(offset));
+    if (id == kNone) core::throw_no_block(offset);
     return id;
   }
 
@@ -196,25 +199,30 @@ class Tlsf final : public Strategy {
     };
     // Trying the nearest bin's newest gap first reuses a freed block for its own size.
     const unsigned nearest = first_bin_from(bin_of(size));
-    if (nearest == kBins) return kNone;
-    if (fits(heads_[nearest])) return heads_[nearest];
+    if (nearest != kBins && fits(heads_[nearest])) return heads_[nearest];
 
     if (const uint64_t padded = size + (alignment - granule_); padded >= size) {
       if (const unsigned sure = first_bin_from(bin_above(padded)); sure != kBins)
         return heads_[sure];
     }
+    const uint32_t above_all = is_gap(last_) && fits(last_) ? last_ : kNone;
+    unsigned looks = 0;
     for (unsigned bin = nearest; bin != kBins; bin = first_bin_from(bin + 1)) {
       for (uint32_t id = heads_[bin]; id != kNone; id = spans_[id].next_listed) {
         if (fits(id)) return id;
+        if (above_all != kNone && ++looks == kLooksBeforeGrowing) return above_all;
       }
     }
-    return kNone;
+    return above_all;
   }
 
   // Takes all the memory that one operation can need, so that none fails half done.
   void make_room() {
     if (spans_.size() + 2 >= kNone) throw std::length_error("tlsf holds at most 2^32 spans");
-    if (spans_.size() + 2 > spans_.capacity()) spans_.reserve(2 * spans_.size() + 2);
+    if (spans_.size() + 2 > std::min(spans_.capacity(), is_gap_.size())) {
+      is_gap_.resize(2 * spans_.size() + 2);
+      spans_.reserve(is_gap_.size());
+    }
     live_.make_room();
   }
 
@@ -265,8 +273,9 @@ class Tlsf final : public Strategy {
 
   void list(uint32_t id) {
     Span& span = spans_[id];
+    is_gap_[id] = true;
+    if (id == last_) return;
     const unsigned bin = bin_of(span.size);
-    span.gap = true;
     span.previous_listed = kNone;
     span.next_listed = heads_[bin];
     if (span.next_listed != kNone) spans_[span.next_listed].previous_listed = id;
@@ -277,11 +286,12 @@ class Tlsf final : public Strategy {
 
   void unlist(uint32_t id) {
     Span& span = spans_[id];
+    is_gap_[id] = false;
+    if (id == last_) return;
+    const uint32_t before = span.previous_listed;
     const unsigned bin = bin_of(span.size);
-    span.gap = false;
-    if (span.next_listed != kNone) spans_[span.next_listed].previous_listed = span.previous_listed;
-    (span.previous_listed == kNone ? heads_[bin] : spans_[span.previous_listed].next_listed) =
-        span.next_listed;
+    if (span.next_listed != kNone) spans_[span.next_listed].previous_listed = before;
+    (before == kNone ? heads_[bin] : spans_[before].next_listed) = span.next_listed;
     if (heads_[bin] != kNone) return;
     bins_[bin / kBinsPerLevel] &= ~(uint64_t{1} << bin % kBinsPerLevel);
     if (bins_[bin / kBinsPerLevel] == 0) levels_ &= ~(uint64_t{1} << bin / kBinsPerLevel);
@@ -290,7 +300,8 @@ class Tlsf final : public Strategy {
   uint64_t granule_;
   uint64_t capacity_ = 0;
   uint64_t used_ = 0;
-  std::vector<Span> spans_;
+  core::Table<Span> spans_;
+  std::vector<bool> is_gap_;  // Apart, so that asking about a neighbour is no cache miss.
   uint32_t last_ = kNone;
   uint32_t spare_ = kNone;  // Unused records, chained through `next`.
   OffsetMap live_;
@@ -302,10 +313,7 @@ class Tlsf final : public Strategy {
 }  // namespace
 
 std::unique_ptr<Strategy> make_tlsf(uint64_t granule) {
-  if (!std::has_single_bit(granule)) {
-    throw std::invalid_argument("tlsf's granule must be a power of two");
-  }
-  return std::make_unique<Tlsf>(granule);
+  return std::make_unique<Tlsf>(core::checked_granule(granule));
 }
 
 }  // namespace symheap
