@@ -24,6 +24,23 @@ typedef struct {
   int device;           /* The GPU for the heap, instead of the current one. */
 } shmemx_init_attr_t;
 
+/* Like teams, heaps are known by numbers. */
+typedef struct symheap_heap* shmemx_heap_t;
+
+#define SHMEMX_HEAP_INVALID ((shmemx_heap_t)0)
+#define SHMEMX_HEAP_DEFAULT ((shmemx_heap_t)1)
+
+#define SHMEMX_STRATEGY_TLSF 1
+#define SHMEMX_STRATEGY_BUDDY 2
+#define SHMEMX_STRATEGY_BUMP 3
+
+/* A field that is zero takes its default. */
+typedef struct {
+  size_t size;  /* The capacity on each PE: all the memory there is, or 1 GiB for a fixed block. */
+  int memory;   /* One of SHMEMX_MEMORY_*: that of the default heap. */
+  int strategy; /* One of SHMEMX_STRATEGY_*: that of SYMHEAP_STRATEGY. */
+} shmemx_heap_config_t;
+
 /* The calling PE's heap, in bytes. All zero while a GPU heap is not bound yet. */
 typedef struct {
   void* base;
@@ -34,6 +51,12 @@ typedef struct {
   size_t peak;      /* The most that has been used at once. */
   size_t largest_gap;
 } shmemx_heap_stats_t;
+
+/* A host copy and a device copy of one array. The null mirror has no elements. */
+typedef struct symheap_mirror* shmemx_mirror_t;
+
+#define SHMEMX_MIRROR_NULL ((shmemx_mirror_t)0)
+#define SHMEMX_TO_THE_END ((size_t)-1)
 
 #if defined(__CUDACC__) || defined(__HIP__)
 #include <symheap/api/launch.hpp>

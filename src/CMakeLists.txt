@@ -30,6 +30,8 @@ add_library(symheap_core OBJECT
   placement/bump.cpp
   placement/tlsf.cpp
   runtime/gpu_sharing.cpp
+  toolkit/block_cache.cpp
+  toolkit/host_memory.cpp
   transport/descriptor_socket.cpp
   transport/fault_message.cpp
   transport/gpu_access.cpp
@@ -41,8 +43,9 @@ target_link_libraries(symheap_core PUBLIC fmt::fmt-header-only MPI::MPI_CXX Thre
 if(SYMHEAP_BACKEND STREQUAL none)
   target_sources(symheap_core PRIVATE memory/no_gpu.cpp transport/no_kernels.cpp)
 else()
-  target_sources(symheap_core PRIVATE memory/fixed_gpu_source.cpp memory/hip_gpu.cpp)
-  symheap_gpu_sources(symheap_core transport/kernels.hip)
+  target_sources(symheap_core PRIVATE memory/fixed_gpu_source.cpp memory/hip_gpu.cpp
+                 memory/hip_runtime.cpp)
+  symheap_gpu_sources(symheap_core memory/fill.hip transport/kernels.hip)
   if(SYMHEAP_BACKEND STREQUAL cuda)
     target_sources(symheap_core PRIVATE memory/growing_gpu_source.cpp memory/nvidia.cpp)
   else()
@@ -54,19 +57,30 @@ add_library(symheap SHARED
   ${forwards}
   api/collectives.cpp
   api/memory.cpp
+  api/mirror.cpp
+  api/pool.cpp
   api/setup.cpp
   api/stream.cpp
   api/teams.cpp
   memory/globals.cpp
   runtime/gpu_binding.cpp
   runtime/heap.cpp
+  runtime/heap_config.cpp
+  runtime/heap_directory.cpp
   runtime/host_team.cpp
   runtime/job.cpp
+  runtime/job_gpu.cpp
   runtime/job_plan.cpp
   runtime/job_watch.cpp
   runtime/modules.cpp
+  runtime/parked.cpp
   runtime/process.cpp
+  runtime/releases.cpp
+  runtime/team_heaps.cpp
   runtime/teams.cpp
+  toolkit/cache.cpp
+  toolkit/device_arena.cpp
+  toolkit/mirror.cpp
   transport/host_combine.cpp)
 add_library(symheap::symheap ALIAS symheap)
 target_include_directories(symheap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

@@ -43,18 +43,22 @@ function(symheap_python_test name directory target)
                        SKIP_REGULAR_EXPRESSION "Ran 1 test in [^\n]*\n\nOK \\(skipped=1\\)")
 endfunction()
 
-add_executable(unit_tests unit/copy_test.cpp unit/gpu_sharing_test.cpp unit/numbers_test.cpp
+add_executable(unit_tests unit/arena_test.cpp unit/block_cache_test.cpp unit/copy_test.cpp
+               unit/gpu_sharing_test.cpp unit/host_buffer_test.cpp unit/numbers_test.cpp
                unit/settings_test.cpp unit/strategy_test.cpp)
 target_link_libraries(unit_tests PRIVATE symheap_core GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE SYMHEAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 symheap_test(unit unit_tests)
 symheap_python_test(layers unit test_layers)
 
-add_executable(algorithm_tests algorithms/collective_test.cpp algorithms/ordering_test.cpp)
+add_executable(algorithm_tests algorithms/collective_test.cpp algorithms/ordering_test.cpp
+               algorithms/pool_test.cpp)
 target_include_directories(algorithm_tests PRIVATE ../include ${SYMHEAP_GENERATED}/include)
 target_link_libraries(algorithm_tests PRIVATE GTest::gtest_main)
 if(NOT SYMHEAP_SANITIZE)
-  target_compile_options(algorithm_tests PRIVATE -fsanitize=thread -O1 -g1)
+  # The host's atomics are ordered by themselves, so nothing is lost where fences go unseen.
+  target_compile_options(algorithm_tests PRIVATE -fsanitize=thread -O1 -g1
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
   target_link_options(algorithm_tests PRIVATE -fsanitize=thread)
 endif()
 # ThreadSanitizer cannot run under the wide address randomisation of recent kernels.
@@ -74,15 +78,18 @@ add_library(test_support OBJECT support/shmem_main.cpp walk/collective_checks.cp
 target_link_libraries(test_support PUBLIC symheap::symheap GTest::gmock)
 
 add_executable(host_tests host/collective_test.cpp host/generics.c host/globals_test.cpp
-               host/heap_test.cpp host/rma_test.cpp host/team_test.cpp ${walk}/host.cpp)
+               host/heap_test.cpp host/mirror.c host/mirror_test.cpp host/rma_test.cpp
+               host/team_heap_test.cpp host/team_test.cpp ${walk}/host.cpp)
 target_link_libraries(host_tests PRIVATE test_support)
 symheap_job_test(host_calls PES 1 2 3 4 COMMAND $<TARGET_FILE:host_tests>)
+set(on_team_heap --team-heap --gtest_filter=-Heap.*:TeamHeap.*:Mirror.*:KernelPool.*)
+symheap_job_test(host_calls_on_team_heap PES 3 COMMAND $<TARGET_FILE:host_tests> ${on_team_heap})
 
 add_library(scenario_main OBJECT scenarios/main.cpp)
 target_link_libraries(scenario_main PUBLIC symheap::symheap)
-add_executable(scenarios scenarios/lifecycle.cpp scenarios/misuse.cpp)
+add_executable(scenarios scenarios/heaps.cpp scenarios/lifecycle.cpp scenarios/misuse.cpp)
 target_link_libraries(scenarios PRIVATE scenario_main MPI::MPI_CXX)
-foreach(suite Lifecycle Settings Exhaustion Misuse)
+foreach(suite Lifecycle Settings Exhaustion Heaps Misuse)
   symheap_python_test(scenarios.${suite} scenarios test_scenarios.${suite})
 endforeach()
 
@@ -97,6 +104,7 @@ if(SYMHEAP_PROGRAMS)
   symheap_job_test(ring PES 3 COMMAND $<TARGET_FILE:ring-host>)
   symheap_job_test(histogram PES 3 COMMAND $<TARGET_FILE:histogram>)
   symheap_job_test(histogram_c PES 3 COMMAND $<TARGET_FILE:histogram-c>)
+  symheap_job_test(team_heap PES 3 COMMAND $<TARGET_FILE:team-heap>)
   symheap_job_test(heat PES 1 4 COMMAND $<TARGET_FILE:heat-host> --size 301 --steps 200)
   symheap_job_test(bench PES 2 COMMAND $<TARGET_FILE:symheap-bench> --quick --memory host)
 endif()

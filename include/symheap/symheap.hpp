@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <symheap/algorithms/combine.hpp>
 #include <symheap/api/typed.hpp>
+#include <symheap/heap.hpp>
 #include <type_traits>
 #include <utility>
 
@@ -68,24 +69,41 @@ class View : public Span<T> {
   }
 };
 
-// Owns zeroed symmetric elements. Making and destroying one are collective over all PEs.
+// Owns zeroed symmetric elements. Making one is collective over its heap's team. Destroying one
+// waits for nothing: it may happen in any order, on any thread, and after the heap or the job has
+// ended. The space returns once every PE has destroyed its own.
 template <class T>
 class Array : public View<T> {
   static_assert(std::is_trivially_copyable_v<T> && alignof(T) <= 64);
 
  public:
-  // Throws std::bad_alloc on every PE if any is out of memory.
-  explicit Array(std::size_t size) : View<T>(static_cast<T*>(shmem_calloc(size, sizeof(T))), size) {
-    if (size != 0 && this->data() == nullptr) throw std::bad_alloc();
+  // Throws std::bad_alloc on every PE if any is out of memory. With SHMEMX_HEAP_INVALID, which a
+  // PE outside the team has, it is empty.
+  explicit Array(std::size_t size, shmemx_heap_t heap = SHMEMX_HEAP_DEFAULT)
+      : View<T>(static_cast<T*>(shmemx_heap_calloc(heap, size, sizeof(T))),
+                heap == SHMEMX_HEAP_INVALID ? 0 : size),
+        heap_(core::lasting_handle(heap)) {
+    if (this->size() != 0 && this->data() == nullptr) throw std::bad_alloc();
   }
-  Array(Array&& other) noexcept : View<T>(std::exchange(other.view(), {nullptr, 0})) {}
+
+  // Has as many elements as the largest `size` that any PE passes.
+  static Array largest(std::size_t size, shmemx_heap_t heap = SHMEMX_HEAP_DEFAULT) {
+    return Array(core::largest_request(heap, size), heap);
+  }
+
+  Array(Array&& other) noexcept
+      : View<T>(std::exchange(other.view(), {nullptr, 0})), heap_(other.heap_) {}
   Array& operator=(Array other) noexcept {
     std::swap(view(), other.view());
+    std::swap(heap_, other.heap_);
     return *this;
   }
-  ~Array() { shmem_free(this->data()); }
+  ~Array() { shmemx_heap_release(heap_, this->data()); }
 
   View<T>& view() { return *this; }
+
+ private:
+  shmemx_heap_t heap_;
 };
 
 // A handle that kernels take by value. By default it is the world.
@@ -116,7 +134,11 @@ class Subteam : public Team {
     std::swap(handle_, other.handle_);
     return *this;
   }
-  ~Subteam() { shmem_team_destroy(handle_); }
+  ~Subteam() {
+    int initialized = 0;
+    shmem_query_initialized(&initialized);
+    if (initialized != 0) shmem_team_destroy(handle_);
+  }
 };
 
 using core::by_thread;

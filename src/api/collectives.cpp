@@ -27,8 +27,10 @@ Signature signature_of(const HostCall& call, const Collective& c, Arithmetic ari
   if (c.verb == Verb::kCollect) return signature;
   signature.size = c.bytes();
   signature.alignment = arithmetic.bytes;
-  if (const Segment* segment = call.fabric.find(Word{"dest", c.dest, 1}))
+  if (const Segment* segment = call.fabric.find(Word{"dest", c.dest, 1})) {
     signature.offset = address_of(c.dest) - address_of(segment->base);
+    signature.heap = segment->heap_number;
+  }
   return signature;
 }
 

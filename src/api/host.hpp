@@ -27,12 +27,6 @@ int pe_accessible(const HostCall& call, int pe);
 void* peer_pointer(const HostCall& call, const void* dest, int pe);
 void barrier_all(const HostCall& call);
 
-void* allocate(const char* routine, std::size_t alignment, std::size_t size);
-void* allocate_zeroed(const char* routine, std::size_t count, std::size_t size);
-void* reallocate(const char* routine, void* ptr, std::size_t size);
-void release(void* ptr);
-void get_heap_stats(shmemx_heap_stats_t* stats);
-
 // A locked instruction waits for every earlier store, register saves included. So an atomic on a
 // host heap is applied here, in a function that needs none, and all else goes the general way.
 template <class T>

@@ -7,6 +7,7 @@
 
 #include "api/host.hpp"
 #include "base/error.hpp"
+#include "runtime/heap_config.hpp"
 #include "runtime/job.hpp"
 
 namespace symheap::core {
@@ -55,16 +56,7 @@ int init_attr(unsigned mask, const shmemx_init_attr_t* attr) {
   }
   if ((mask & SHMEMX_INIT_HEAP_SIZE) != 0) request.heap_size = attr->heap_size;
   if ((mask & SHMEMX_INIT_DEVICE) != 0) request.device = attr->device;
-  if ((mask & SHMEMX_INIT_MEMORY) != 0) {
-    switch (attr->memory) {
-      case SHMEMX_MEMORY_GPU: request.memory = MemoryKind::kGpu; break;
-      case SHMEMX_MEMORY_GPU_FIXED: request.memory = MemoryKind::kGpuFixed; break;
-      case SHMEMX_MEMORY_HOST: request.memory = MemoryKind::kHost; break;
-      default:
-        throw Error(fmt::format("memory = {} is none of SHMEMX_MEMORY_GPU, GPU_FIXED and HOST",
-                                attr->memory));
-    }
-  }
+  if ((mask & SHMEMX_INIT_MEMORY) != 0) request.memory = memory_kind(attr->memory);
   return start_job("shmemx_init_attr", request) ? 0 : 1;
 }
 
@@ -104,7 +96,8 @@ int pe_accessible(const HostCall& call, int pe) { return pe >= 0 && pe < call.pe
 
 void* peer_pointer(const HostCall& call, const void* dest, int pe) {
   const Word byte{"dest", dest, 1};
-  if (pe_accessible(call, pe) == 0 || call.fabric.find(byte) == nullptr) return nullptr;
+  const Segment* segment = pe_accessible(call, pe) == 0 ? nullptr : call.fabric.find(byte);
+  if (segment == nullptr || segment->to_peer[call.pes.world_pe(pe)] == kNoPeer) return nullptr;
   return call.fabric.locate(byte, call.pes.world_pe(pe)).address;
 }
 

@@ -16,9 +16,9 @@ constexpr std::size_t kOneBlockBytes = 64 * kKiB;
 // A user's stream, and the checks of what a GPU can reach.
 class Stream {
  public:
-  explicit Stream(const StreamCall& call) : stream_(call.stream), view_(heap_only(host_view)) {
+  explicit Stream(const StreamCall& call) : stream_(call.stream), view_(gpu_only(host_view)) {
     n_pes(checks());
-    if (view_.heap.gpu == nullptr) {
+    if (view_.gpu == nullptr) {
       throw Error(
           "calls on a stream need a GPU heap that is bound. Call shmem_malloc or shmem_barrier_all "
           "first, and do not set SYMHEAP_MEMORY=host");
@@ -30,22 +30,20 @@ class Stream {
 
   [[nodiscard]] Team team(shmem_team_t handle) const {
     const Team on_host = live_team(checks(), handle);
-    return view_.heap.gpu->control().team_at(slot_of(team_handle(handle)), on_host.pes,
-                                             on_host.rank);
+    return view_.gpu->control().team_at(slot_of(team_handle(handle)), on_host.pes, on_host.rank);
   }
 
   void step(const StreamStep& step, unsigned threads = 1) const {
-    gpu().launch(stream_, {view_.heap.gpu->kernels().do_step, 1, threads, &step});
+    gpu().launch(stream_, {view_.gpu->kernels().do_step, 1, threads, &step});
   }
 
   void barrier(const StreamBarrier& meeting) const {
-    gpu().launch(stream_, {view_.heap.gpu->kernels().do_barrier, 1, 2 * kMaxGpuPes, &meeting});
+    gpu().launch(stream_, {view_.gpu->kernels().do_barrier, 1, 2 * kMaxGpuPes, &meeting});
   }
 
   void work(const Work& work, std::size_t bytes) const {
     const GatedWork job{work};
-    gpu().launch(stream_,
-                 {view_.heap.gpu->kernels().do_work, blocks_for(bytes), kWorkThreads, &job});
+    gpu().launch(stream_, {view_.gpu->kernels().do_work, blocks_for(bytes), kWorkThreads, &job});
   }
 
   // The runtime's strided copies are slow for short blocks, so those within the GPU are ours.
@@ -60,7 +58,7 @@ class Stream {
   }
 
  private:
-  [[nodiscard]] Gpu& gpu() const { return view_.heap.gpu->gpu(); }
+  [[nodiscard]] Gpu& gpu() const { return view_.gpu->gpu(); }
 
   void* stream_;
   HostView view_;
@@ -136,7 +134,7 @@ void queue_store(const StreamCall& call, const Word& dest, std::uint64_t value, 
 void queue_wait(const StreamCall& call, const Word& ivar, int cmp, std::uint64_t target,
                 bool is_signed) {
   const Stream stream(call);
-  static_cast<void>(stream.checks().fabric.locate(ivar, 0));
+  static_cast<void>(stream.checks().fabric.locate(ivar, host_view.my_pe));
   check_comparison(stream.checks(), cmp);
   stream.step({.kind = Step::kWait,
                .dest = const_cast<void*>(ivar.address),

@@ -26,8 +26,9 @@ int split_strided(shmem_team_t parent, const PeSet& triplet, const shmem_team_co
   require_pointer("new_team", new_team);
   *new_team = SHMEM_TEAM_INVALID;
   if (parent == SHMEM_TEAM_INVALID) return 1;
-  const auto handle = running_job().teams().split(host_team(parent, "parent_team"), triplet,
-                                                  requested_contexts(config, mask));
+  HostTeam& outer = host_team(parent, "parent_team");
+  running_job().bind_before_split(outer);
+  const auto handle = running_job().teams().split(outer, triplet, requested_contexts(config, mask));
   *new_team = reinterpret_cast<shmem_team_t>(std::uintptr_t{handle.value_or(0)});
   return handle ? 0 : 1;
 }

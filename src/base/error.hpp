@@ -18,6 +18,19 @@ struct SharedError : Error {
   using Error::Error;
 };
 
+// With the vendor's code for it. HIP, the CUDA runtime and the CUDA driver agree on these.
+struct GpuError : Error {
+  static constexpr int kInvalidValue = 1;
+  static constexpr int kOutOfMemory = 2;
+  static constexpr int kNoDevice = 100;
+  static constexpr int kInvalidDevice = 101;
+  static constexpr int kUnknown = 999;
+
+  GpuError(int status, const std::string& message) : Error(message), status(status) {}
+
+  int status;
+};
+
 // Passes on the result of a system call that reports failure as -1.
 template <class Result>
 Result check_system(Result result, const char* action) {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <string>
 
 namespace symheap::core {
 
@@ -13,6 +14,14 @@ void log(std::string_view text) noexcept {
   };
   const std::array pieces{piece("symheap: "), piece(text), piece("\n")};
   [[maybe_unused]] const auto written = writev(STDERR_FILENO, pieces.data(), pieces.size());
+}
+
+// Exceptions that may reach a C++ program name the library themselves.
+void log_failure(const char* routine, const std::exception& error) {
+  constexpr std::string_view kPrefix = "symheap: ";
+  std::string_view cause = error.what();
+  if (cause.starts_with(kPrefix)) cause.remove_prefix(kPrefix.size());
+  log(std::string(routine).append(": ").append(cause));
 }
 
 }  // namespace symheap::core

@@ -46,8 +46,12 @@ bool read_memory(Settings& settings, std::string_view value, const std::string& 
   return settings.memory.has_value();
 }
 
-bool read_strategy(Settings& /*settings*/, std::string_view value, const std::string& /*origin*/) {
-  return lower_case(value) == "tlsf";
+constexpr std::array<std::string_view, 3> kStrategyNames{"tlsf", "buddy", "bump"};
+
+bool read_strategy(Settings& settings, std::string_view value, const std::string& origin) {
+  const auto* const found = std::ranges::find(kStrategyNames, lower_case(value));
+  settings.strategy = {static_cast<StrategyKind>(found - kStrategyNames.begin()), origin};
+  return found != kStrategyNames.end();
 }
 
 constexpr std::string_view kSize =
@@ -70,7 +74,10 @@ constexpr std::array kTable{
             "Where the heap lives. Unset, a program whose GPU code includes shmem.h gets gpu, and "
             "any other gets host. On AMD, gpu means gpu-fixed.",
             read_memory},
-    Setting{{"SYMHEAP_STRATEGY"}, "tlsf", "How blocks are placed in the heap.", read_strategy},
+    Setting{{"SYMHEAP_STRATEGY"},
+            "tlsf, buddy or bump",
+            "How blocks are placed in every heap that names no strategy of its own. Unset, tlsf.",
+            read_strategy},
     Setting{{"SHMEM_VERSION", "SMA_VERSION"},
             kSwitch,
             "Prints the library's version at start-up.",
@@ -123,6 +130,10 @@ bool is_known(std::string_view name) {
 std::string_view name_of(MemoryKind kind) {
   constexpr std::array<std::string_view, 3> kNames{"gpu", "gpu-fixed", "host"};
   return kNames.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view name_of(StrategyKind kind) {
+  return kStrategyNames.at(static_cast<std::size_t>(kind));
 }
 
 Settings parse_settings(std::span<const std::string_view> environment) {

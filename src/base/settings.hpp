@@ -12,7 +12,10 @@ namespace symheap::core {
 
 enum class MemoryKind : std::uint8_t { kGpu, kGpuFixed, kHost };
 
+enum class StrategyKind : std::uint8_t { kTlsf, kBuddy, kBump };
+
 std::string_view name_of(MemoryKind kind);
+std::string_view name_of(StrategyKind kind);
 
 // A value and what set it, such as "SHMEM_SYMMETRIC_SIZE=1G", for messages.
 template <class T>
@@ -25,6 +28,7 @@ struct Settings {
   std::optional<Chosen<std::uint64_t>> heap_size;
   std::optional<Chosen<std::uint64_t>> fixed_heap_size;  // Applies to a fixed block only.
   std::optional<Chosen<MemoryKind>> memory;
+  Chosen<StrategyKind> strategy{StrategyKind::kTlsf, "SYMHEAP_STRATEGY unset"};
   bool print_version = false;
   bool print_info = false;
   bool debug = false;

@@ -20,6 +20,12 @@ constexpr std::uint64_t round_up(std::uint64_t value, std::uint64_t multiple) {
   return (value + multiple - 1) / multiple * multiple;
 }
 
+// Too much for any allocator, if it overflows.
+constexpr std::uint64_t saturated_product(std::uint64_t count, std::uint64_t size) {
+  std::uint64_t bytes = 0;
+  return __builtin_mul_overflow(count, size, &bytes) ? ~std::uint64_t{0} : bytes;
+}
+
 // Empty unless the text is one size from 0 to kMaxHeapBytes.
 std::optional<std::uint64_t> parse_size(std::string_view text);
 

@@ -26,7 +26,8 @@ void Exchange::together(const std::function<void()>& step) {
   if (std::ranges::all_of(causes, [&](const auto& c) { return c.view() == causes[0].view(); })) {
     throw SharedError(std::string(causes[0].view()));
   }
-  throw SharedError(fmt::format("on PE {}: {}", first, causes[first].view()));
+  throw SharedError(
+      fmt::format("on PE {}: {}", pe_of(static_cast<int>(first)), causes[first].view()));
 }
 
 }  // namespace symheap::core

@@ -17,6 +17,7 @@ class Exchange {
 
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
+  [[nodiscard]] virtual int pe_of(int rank) const { return rank; }  // Its number in the job.
   virtual void all_gather(void* all, const void* mine, std::size_t bytes) = 0;
 
   template <class T>

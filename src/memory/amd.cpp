@@ -1,3 +1,4 @@
+#include <atomic>
 #include <cstring>
 #include <string_view>
 
@@ -63,6 +64,36 @@ hipError_t allocate_coherent([[maybe_unused]] int ordinal, void** address, std::
 #endif
   return hipExtMallocWithFlags(address, bytes, flags);
 }
+
+int gpu_in_use() {
+  int ordinal = kCurrentGpu;
+  ignore_gpu(hipGetDevice(&ordinal));
+  return ordinal;
+}
+
+bool is_capturing(hipStream_t stream) {
+  if (stream == nullptr) return false;
+  hipStreamCaptureStatus status{};
+  check_gpu(hipStreamIsCapturing(stream, &status), "asking about the stream");
+  return status != hipStreamCaptureStatusNone;
+}
+
+// ROCm frees a stream only after its work, so the handle will do, but for the one that every thread
+// has. Those get odd numbers, which no handle is.
+std::uint64_t stream_id(hipStream_t stream) {
+  static std::atomic<std::uint64_t> threads = 0;
+  static thread_local const std::uint64_t this_thread = 2 * ++threads + 1;
+  return stream == hipStreamPerThread ? this_thread : reinterpret_cast<std::uintptr_t>(stream);
+}
+
+int gpu_of_stream(hipStream_t stream) {
+  return reinterpret_cast<std::uintptr_t>(stream) <=
+                 reinterpret_cast<std::uintptr_t>(hipStreamPerThread)
+             ? gpu_in_use()
+             : hipGetStreamDeviceId(stream);
+}
+
+GpuRuntime::Mark mark_all_streams(int /*ordinal*/) { return nullptr; }
 
 // HIP's virtual memory is unsafe for signalling before ROCm 7.2, and untested here after it.
 bool can_grow(int /*ordinal*/) { return false; }

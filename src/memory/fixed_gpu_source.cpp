@@ -24,7 +24,8 @@ class FixedGpuSource final : public Source {
     const GpuScope scope(ordinal_);
     void*& block = bases_[rank_];
     check_gpu(vendor::allocate_coherent(ordinal_, &block, bytes),
-              fmt::format("allocating a fixed GPU heap of {} (set by SHMEM_SYMMETRIC_SIZE)",
+              fmt::format("allocating a fixed GPU heap of {} (set by SHMEM_SYMMETRIC_SIZE, or by a "
+                          "team heap's config)",
                           format_size(bytes))
                   .c_str());
     Piece piece{{}, undo_with(hipFree, block)};

@@ -74,6 +74,7 @@ class Gpu {
 struct CurrentGpu {
   int ordinal;
   bool in_use;  // Binding a GPU that the program has not used would create a context on it.
+  bool is_the_only_one;
 };
 
 // Both throw Error if there is no such GPU, or if this build has no GPU support.

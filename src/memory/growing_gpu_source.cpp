@@ -1,6 +1,7 @@
 // GPU memory that grows in place, on CUDA's virtual memory calls.
 #include <cstdint>
 
+#include "base/error.hpp"
 #include "memory/cuda_driver.hpp"
 #include "memory/vendor.hpp"
 
@@ -39,6 +40,13 @@ class GrowingGpuSource final : public Source {
   [[nodiscard]] std::size_t alignment() const override { return Slots::kAlignment; }
   [[nodiscard]] char* base(int rank) const override {
     return slots_.base(reinterpret_cast<char*>(reservation_), rank);
+  }
+
+  // Spares the GPU's other users a moment in which all its memory is taken.
+  void check_room(std::size_t bytes) const override {
+    const std::size_t free = gpu_runtime().free_memory(ordinal_);
+    if (bytes > free)
+      throw Error("allocating GPU memory: out of memory, with " + format_size(free) + " free");
   }
 
   Piece commit(std::size_t offset, std::size_t bytes) override {

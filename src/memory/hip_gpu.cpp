@@ -10,13 +10,6 @@
 namespace symheap::core {
 namespace {
 
-int count_gpus() {
-  int count = 0;
-  check_gpu(hipGetDeviceCount(&count), "no GPU was found");
-  if (count == 0) throw Error("no GPU was found");
-  return count;
-}
-
 // Our streams are never part of a capture, so waiting for them need not spoil another thread's.
 class CaptureMode {
  public:
@@ -183,20 +176,31 @@ class HipGpu final : public Gpu {
 void check_gpu(hipError_t result, const char* action) {
   if (result == hipSuccess) return;
   ignore_gpu(result);
-  throw Error(fmt::format("{}: {}", action, hipGetErrorString(result)));
+  throw GpuError(result, fmt::format("{}: {}", action, hipGetErrorString(result)));
+}
+
+int count_gpus() {
+  int count = 0;
+  check_gpu(hipGetDeviceCount(&count), "no GPU was found");
+  if (count == 0) throw GpuError(GpuError::kNoDevice, "no GPU was found");
+  return count;
+}
+
+void require_gpu(int ordinal, int count) {
+  if (ordinal >= 0 && ordinal < count) return;
+  throw GpuError(GpuError::kInvalidDevice,
+                 fmt::format("device = {} is outside the valid range 0 to {}", ordinal, count - 1));
 }
 
 CurrentGpu current_gpu() {
-  count_gpus();
+  const int count = count_gpus();
   int ordinal = 0;
   check_gpu(hipGetDevice(&ordinal), "asking for the current GPU");
-  return {ordinal, vendor::has_context(ordinal)};
+  return {ordinal, vendor::has_context(ordinal), count == 1};
 }
 
 std::unique_ptr<Gpu> open_gpu(int ordinal) {
-  if (const int count = count_gpus(); ordinal < 0 || ordinal >= count) {
-    throw Error(fmt::format("device = {} is outside the valid range 0 to {}", ordinal, count - 1));
-  }
+  require_gpu(ordinal, count_gpus());
   return std::make_unique<HipGpu>(ordinal);
 }
 

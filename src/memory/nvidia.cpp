@@ -12,6 +12,11 @@
 namespace symheap::core {
 namespace {
 
+void* look_up(const char* name) {
+  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
+  return driver == nullptr ? nullptr : dlsym(driver, name);
+}
+
 CUdevice device_of(int ordinal) {
   CUdevice device{};
   check_driver(SYMHEAP_DRIVER(cuDeviceGet)(&device, ordinal), "finding the GPU");
@@ -40,8 +45,7 @@ CUcontext primary_context(int ordinal) {
 }  // namespace
 
 void* find_driver_function(const char* name) {
-  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-  void* function = driver == nullptr ? nullptr : dlsym(driver, name);
+  void* function = look_up(name);
   if (function == nullptr) throw Error(fmt::format("the NVIDIA driver has no {}", name));
   return function;
 }
@@ -50,7 +54,7 @@ void check_driver(CUresult result, const char* action) {
   if (result == CUDA_SUCCESS) return;
   const char* text = "unknown error";
   SYMHEAP_DRIVER(cuGetErrorString)(result, &text);
-  throw Error(fmt::format("{}: {}", action, text == nullptr ? "unknown error" : text));
+  throw GpuError(result, fmt::format("{}: {}", action, text == nullptr ? "unknown error" : text));
 }
 
 // Restoring a device with cudaSetDevice would create a context on it; the context stack does not.
@@ -104,6 +108,57 @@ bool is_device_memory(const hipPointerAttribute_t& attributes) {
 
 hipError_t allocate_coherent(int /*ordinal*/, void** address, std::size_t bytes) {
   return hipMalloc(address, bytes);
+}
+
+// The driver's devices are their ordinals.
+int gpu_in_use() {
+  CUdevice device = 0;
+  return SYMHEAP_DRIVER(cuCtxGetDevice)(&device) == CUDA_SUCCESS ? device : kCurrentGpu;
+}
+
+bool is_capturing(hipStream_t stream) {
+  if (stream == nullptr) return false;
+  CUstreamCaptureStatus status{};
+  check_driver(SYMHEAP_DRIVER(cuStreamIsCapturing)(stream, &status), "asking about the stream");
+  return status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
+// This and cuCtxRecordEvent are declared here, since a driver may be newer than the toolkit.
+std::uint64_t stream_id(hipStream_t stream) {
+  using GetId = CUresult(CUstream, unsigned long long*);
+  static auto* const get_id = reinterpret_cast<GetId*>(find_driver_function("cuStreamGetId"));
+  unsigned long long id = 0;
+  check_driver(get_id(stream, &id), "identifying the stream");
+  return id;
+}
+
+int gpu_of_stream(hipStream_t stream) {
+  CUcontext context = nullptr;
+  check_driver(SYMHEAP_DRIVER(cuStreamGetCtx)(stream, &context), "asking about the stream");
+  check_driver(SYMHEAP_DRIVER(cuCtxPushCurrent)(context), "asking about the stream");
+  const int gpu = gpu_in_use();
+  SYMHEAP_DRIVER(cuCtxPopCurrent)(nullptr);
+  if (context == primary_context(gpu)) return gpu;
+  throw GpuError(
+      GpuError::kInvalidValue,
+      "the stream is not of its GPU's primary context, the one that the CUDA runtime uses");
+}
+
+GpuRuntime::Mark mark_all_streams(int ordinal) {
+  static auto* const record =
+      reinterpret_cast<CUresult (*)(CUcontext, CUevent)>(look_up("cuCtxRecordEvent"));
+  if (record == nullptr) return nullptr;
+  CUevent created = nullptr;
+  check_driver(SYMHEAP_DRIVER(cuEventCreate)(&created, CU_EVENT_DISABLE_TIMING),
+               "creating an event");
+  const std::shared_ptr<CUevent_st> event(created, SYMHEAP_DRIVER(cuEventDestroy));
+  check_driver(record(primary_context(ordinal), created), "marking the GPU's streams");
+  return [event] {
+    const CUresult result = SYMHEAP_DRIVER(cuEventQuery)(event.get());
+    if (result != CUDA_ERROR_NOT_READY)
+      check_driver(result, "a kernel or a copy on the GPU has failed");
+    return result == CUDA_SUCCESS;
+  };
 }
 
 bool can_grow(int ordinal) {

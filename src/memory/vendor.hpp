@@ -5,12 +5,17 @@
 #include <memory>
 
 #include "memory/gpu.hpp"
+#include "memory/gpu_runtime.hpp"
 #include "port/hip.hpp"
 
 namespace symheap::core {
 
 // Throws Error. The failure is cleared, since the runtime may be shared with the program.
 void check_gpu(hipError_t result, const char* action);
+
+// Both throw Error if there is no such GPU.
+int count_gpus();
+void require_gpu(int ordinal, int count);
 
 // For clean-up, where a failure can change nothing.
 inline void ignore_gpu(hipError_t result) {
@@ -31,6 +36,9 @@ class GpuScope {
 
 std::unique_ptr<Source> make_fixed_gpu_source(int ordinal, const RegionShape& shape);
 
+// Where the runtime has no event that covers all streams, a thread waits for them.
+GpuRuntime::Mark mark_with_a_thread(int ordinal);
+
 namespace vendor {
 
 extern const char* const kIpcHint;
@@ -43,6 +51,17 @@ bool is_device_memory(const hipPointerAttribute_t& attributes);
 
 // Memory on which atomics and fences really have system scope. Freed by hipFree.
 hipError_t allocate_coherent(int ordinal, void** address, std::size_t bytes);
+
+// These serve every cached allocation, so they take the shortest way. The first gives kCurrentGpu
+// if this thread has used no GPU yet.
+int gpu_in_use();
+bool is_capturing(hipStream_t stream);
+std::uint64_t stream_id(hipStream_t stream);
+
+int gpu_of_stream(hipStream_t stream);
+
+// Empty if the runtime has no such event.
+GpuRuntime::Mark mark_all_streams(int ordinal);
 
 bool can_grow(int ordinal);
 std::unique_ptr<Source> make_growing_source(int ordinal, const RegionShape& shape);

@@ -5,7 +5,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,8 +20,8 @@ namespace symheap::core {
 
 class GpuBinding {
  public:
-  // Collective; throws SharedError.
-  GpuBinding(Exchange& world, int ordinal, const Settings& settings);
+  // Collective; throws SharedError. `memory` is where the default heap lives.
+  GpuBinding(Exchange& world, int ordinal, const Settings& settings, MemoryKind memory);
   GpuBinding(const GpuBinding&) = delete;
   GpuBinding& operator=(const GpuBinding&) = delete;
   ~GpuBinding();
@@ -31,8 +33,19 @@ class GpuBinding {
   [[nodiscard]] const std::vector<GpuIdentity>& gpus() const { return gpus_; }
   [[nodiscard]] std::uint64_t pes_without_atomics() const { return state_.pes_without_atomics; }
 
-  // Lets kernels, running ones included, address that much of the heap.
-  void publish(std::size_t heap_bytes);
+  [[nodiscard]] bool grows(MemoryKind memory) const {
+    return can_grow_ && memory == MemoryKind::kGpu;
+  }
+  [[nodiscard]] std::size_t smallest_memory() const;
+  [[nodiscard]] MappedRegion::MakeSource source_of(MemoryKind memory) const;
+
+  // Returns a team heap's number among those that kernels know; the default heap's is zero. Throws
+  // Error if there are too many.
+  int add_heap(char* base, std::size_t capacity, std::span<const std::ptrdiff_t> to_peer);
+  void remove_heap(int heap);
+
+  // Lets kernels address that much of a heap, even running ones that started after its first time.
+  void publish(int heap, std::size_t bytes);
 
   // Gives a new team fresh counters and shows it to kernels, or hides one that has been destroyed.
   void publish_team(int slot, const TeamEntry& entry);
@@ -44,12 +57,19 @@ class GpuBinding {
   [[nodiscard]] std::optional<std::string> kernel_fault(const HostView& view) const;
   void release_failed_kernel() const;
 
+  // Prints, once, a mistake that a kernel has survived.
+  void print_kernel_notice(const HostView& view) const;
+
  private:
+  void publish_locked(int heap, std::size_t bytes);
+
   std::unique_ptr<Gpu> gpu_;
   std::vector<GpuIdentity> gpus_;
+  bool can_grow_ = false;
   Chosen<std::size_t> capacity_{};
   std::unique_ptr<MappedRegion> region_;
   std::unique_ptr<GpuAccess> access_;
+  std::mutex mutex_;  // Threads may change different heaps at once.
   DeviceState state_{};
 };
 

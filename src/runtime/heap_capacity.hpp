@@ -16,4 +16,11 @@ inline Chosen<std::size_t> heap_capacity(const Settings& settings, bool grows, s
       kGiB, "the default for a fixed block; set SHMEM_SYMMETRIC_SIZE for more"});
 }
 
+// `size` is zero if the heap's config sets none.
+inline Chosen<std::size_t> team_heap_capacity(std::size_t size, bool grows, std::size_t memory) {
+  if (size != 0) return {size, "the size in its config"};
+  if (grows) return {memory, "all the memory there is, since its config sets no size"};
+  return {kGiB, "the default for a fixed block; set the size in its config for more"};
+}
+
 }  // namespace symheap::core

@@ -28,7 +28,13 @@ std::string describe_collective(const Signature& call) {
   return call.verb == Verb::kBroadcast ? fmt::format("{} from root {}", text, call.root) : text;
 }
 
-std::string describe(const Signature& call) {
+std::string describe_block(const Signature& call) {
+  return call.offset == Signature::kNowhere
+             ? "something that is no live block"
+             : fmt::format("the block at heap offset {}", call.offset);
+}
+
+std::string describe_action(const Signature& call) {
   switch (call.kind) {
     case Meeting::kBarrier: return "is in a barrier or sync";
     case Meeting::kAllocate:
@@ -36,10 +42,16 @@ std::string describe(const Signature& call) {
                          call.offset == Signature::kNowhere
                              ? ""
                              : fmt::format(", at heap offset {}", call.offset));
+    case Meeting::kAllocateMany:
+      return fmt::format("allocates {} blocks of {} bytes in all (their sizes' digest is {:#x})",
+                         call.alignment, call.size, call.offset);
+    case Meeting::kLargest: return "allocates the largest request";
     case Meeting::kReallocate:
-      return fmt::format("reallocates the block at heap offset {} to {} bytes", call.offset,
-                         call.size);
-    case Meeting::kFree: return fmt::format("frees the block at heap offset {}", call.offset);
+      return fmt::format("reallocates {} to {} bytes", describe_block(call), call.size);
+    case Meeting::kFree: return "frees " + describe_block(call);
+    case Meeting::kTrim: return "trims";
+    case Meeting::kCreateHeap: return "creates a heap";
+    case Meeting::kDestroyHeap: return "destroys its part";
     case Meeting::kFinalize: return "finalizes or exits";
     case Meeting::kSetUp: return "sets up a heap or a team";
     case Meeting::kSplit: return "splits the team";
@@ -47,6 +59,11 @@ std::string describe(const Signature& call) {
     case Meeting::kCollective: return describe_collective(call);
   }
   return "is in an unknown call";
+}
+
+std::string describe(const Signature& call) {
+  return describe_action(call) +
+         (call.heap != 0 ? fmt::format(" in team heap {:#x}", call.heap) : "");
 }
 
 [[noreturn]] void throw_disagreement(int my_pe, const Signature& mine, int other_pe,

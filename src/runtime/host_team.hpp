@@ -2,6 +2,7 @@
 // kernel launch, and every barrier checks that all members are in the same call.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -17,8 +18,13 @@ namespace symheap::core {
 enum class Meeting : std::uint8_t {
   kBarrier,
   kAllocate,
+  kAllocateMany,
+  kLargest,
   kReallocate,
   kFree,
+  kTrim,
+  kCreateHeap,
+  kDestroyHeap,
   kFinalize,
   kSetUp,
   kSplit,
@@ -35,9 +41,14 @@ struct Signature {
   Number number = {};
   Op op = {};
   int root = 0;
+  int heap = 0;                 // The number of a team's heap.
+  std::uint32_t alignment = 0;  // Or the count of blocks.
   std::uint64_t size = 0;
-  std::uint64_t alignment = 0;
   std::uint64_t offset = kNowhere;
+
+  static std::uint32_t narrow(std::uint64_t value) {
+    return static_cast<std::uint32_t>(std::min<std::uint64_t>(value, ~0U));
+  }
 
   bool operator==(const Signature&) const = default;
 };
@@ -51,6 +62,7 @@ class HostTeam final : public Exchange {
 
   [[nodiscard]] int rank() const override { return team_.rank; }
   [[nodiscard]] int size() const override { return team_.pes.size; }
+  [[nodiscard]] int pe_of(int rank) const override { return team_.pes.world_pe(rank); }
   void all_gather(void* all, const void* mine, std::size_t bytes) override;
 
   // Returns whether any member raised `flag`. Throws Error if their signatures differ.

@@ -10,14 +10,12 @@
 #include "memory/globals.hpp"
 #include "runtime/gpu_sharing.hpp"
 #include "runtime/heap_capacity.hpp"
+#include "runtime/heap_config.hpp"
 #include "runtime/modules.hpp"
+#include "runtime/parked.hpp"
 
 namespace symheap::core {
 namespace {
-
-// A cache line on the host; on a GPU, what the vendors' own allocators give.
-constexpr std::size_t kHostGranule = 64;
-constexpr std::size_t kGpuGranule = 512;
 
 constexpr int kEagerPolls = 1000;
 
@@ -54,7 +52,7 @@ Job::Job(HostView& view, Exchange& bootstrap, const InitRequest& request)
                                                   Heap::kInitialBytes);
     create_heap(*host_region_, capacity);
   } else if (plan_.gpus_chosen) {
-    bind(named_gpu_.value_or(current_gpu().ordinal));
+    bind(wanted_gpu());
   }
 }
 
@@ -65,7 +63,9 @@ void Job::finish() {
   HostFabric{view_}.settle();
   if (binding_) binding_->gpu().wait_for_all_streams();
   world_->barrier({.kind = Meeting::kFinalize});
+  team_heaps_.destroy_all(*world_);
   unbind();
+  free_parked();
 }
 
 void Job::barrier() {
@@ -88,36 +88,33 @@ void Job::refuse_capture() const {
 
 Heap& Job::heap_for(const Signature& signature) {
   Modules::instance().serve_latecomers();
-  if (!allocated_) {
-    meet_and_follow_gpu(signature);
-    allocated_ = true;
-    if (!binding_) {
-      publish_host_heap(view_.my_pe, view_.n_pes);
-    } else if (view_.my_pe == 0) {
-      for (const std::string& notice : sharing_notices(binding_->gpus())) say_once(notice);
-    }
+  if (allocated_) return *heap_;
+  meet_and_follow_gpu(signature);
+  allocated_ = true;
+  if (!binding_) {
+    publish_host_heap(view_.my_pe, view_.n_pes);
+  } else if (view_.my_pe == 0) {
+    for (const std::string& notice : sharing_notices(binding_->gpus())) say_once(notice);
   }
   return *heap_;
 }
 
-// A thread that has not picked a GPU has device 0 current, which is no reason to move.
-void Job::meet_and_follow_gpu(const Signature& signature) {
-  if (plan_.memory == MemoryKind::kHost) {
-    world_->barrier(signature);
-    return;
-  }
-  const CurrentGpu current = current_gpu();
-  const bool picked =
-      current.in_use && (current.ordinal != 0 || std::this_thread::get_id() == starter_);
-  const int wanted =
-      named_gpu_.value_or(picked || !binding_ ? current.ordinal : binding_->gpu().ordinal());
-  if (!world_->barrier(signature, !binding_ || binding_->gpu().ordinal() != wanted)) return;
-  if (binding_) {
-    binding_->gpu().wait_for_all_streams();
-    world_->meet();
-    unbind();
-  }
-  bind(wanted);
+Heap& Job::create_team_heap(std::uint32_t handle, const shmemx_heap_config_t& config,
+                            std::unique_ptr<Strategy> strategy) {
+  const std::shared_ptr<HostTeam> team = teams_.share(handle);
+  team->barrier({.kind = Meeting::kCreateHeap});
+  const HeapConfig agreed = agree_on_config(*team, config, strategy != nullptr, plan_);
+  const bool on_host = agreed.memory == MemoryKind::kHost;
+  GpuBinding* binding = on_host ? nullptr : &binding_for(*team);
+  const std::size_t memory =
+      on_host ? plan_.host_memory_per_pe * view_.n_pes / team->size() : binding->smallest_memory();
+  return team_heaps_.create(
+      team, on_host ? make_host_source : binding->source_of(agreed.memory), binding,
+      {.capacity =
+           team_heap_capacity(agreed.size, on_host || binding->grows(agreed.memory), memory),
+       .strategy_kind = agreed.strategy,
+       .strategy = std::move(strategy),
+       .debug = plan_.settings.debug});
 }
 
 // PEs that run different executables have no variables in common.
@@ -132,47 +129,19 @@ void Job::map_globals() {
                      nullptr};
 }
 
-void Job::bind(int ordinal) {
-  binding_ = std::make_unique<GpuBinding>(*world_, ordinal, plan_.settings);
-  world_->together([&] {
-    create_heap(binding_->region(), binding_->capacity());
-    view_.pes_without_atomics = binding_->pes_without_atomics();
-    binding_->publish(view_.heap.bytes);
-    teams_.show_to(binding_.get());
-  });
-  watch_->poll_with([this] { end_if_kernel_failed(); });
-}
-
-void Job::unbind() {
-  if (!binding_) return;
-  watch_->poll_with(nullptr);
-  teams_.show_to(nullptr);
-  view_.heap = {.to_peer = view_.control_to_peer};
-  heap_.reset();
-  binding_->withdraw();
-  binding_->region().detach(*world_);
-  binding_.reset();
-}
-
 void Job::create_heap(MappedRegion& region, const Chosen<std::size_t>& capacity) {
-  heap_ = std::make_unique<Heap>(*world_, region,
-                                 Heap::Options{.capacity = capacity,
-                                               .granule = binding_ ? kGpuGranule : kHostGranule,
-                                               .gpu = binding_ ? &binding_->access() : nullptr,
-                                               .debug = plan_.settings.debug,
-                                               .on_growth = [this](std::size_t bytes) {
-                                                 store_relaxed(&view_.heap.bytes, bytes);
-                                                 if (binding_) binding_->publish(bytes);
-                                               }});
+  GpuBinding* binding = binding_.get();
+  heap_ =
+      std::make_unique<Heap>(*world_, region,
+                             Heap::Options{.capacity = capacity,
+                                           .strategy_kind = plan_.settings.strategy.value,
+                                           .gpu = binding != nullptr ? &binding->access() : nullptr,
+                                           .debug = plan_.settings.debug,
+                                           .on_resize = [this, binding](std::size_t bytes) {
+                                             store_relaxed(&view_.heap.bytes, bytes);
+                                             if (binding != nullptr) binding->publish(0, bytes);
+                                           }});
   view_.heap = heap_->segment();
-}
-
-void Job::end_if_kernel_failed() const {
-  const std::optional<std::string> message = binding_->kernel_fault(view_);
-  if (!message) return;
-  const int status = watch_->announce_end(1, *message);
-  binding_->release_failed_kernel();
-  exit_now(status);
 }
 
 void Job::require_match(const InitRequest& request) const {

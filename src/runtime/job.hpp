@@ -1,6 +1,8 @@
 // This PE's part of a running job, from init to the last finalize.
 #pragma once
 
+#include <shmemx.h>
+
 #include <memory>
 #include <optional>
 
@@ -10,6 +12,7 @@
 #include "runtime/host_team.hpp"
 #include "runtime/job_plan.hpp"
 #include "runtime/job_watch.hpp"
+#include "runtime/team_heaps.hpp"
 #include "runtime/teams.hpp"
 
 namespace symheap::core {
@@ -36,6 +39,14 @@ class Job {
   // Null until a GPU heap is bound.
   [[nodiscard]] Heap* heap() const { return heap_.get(); }
 
+  // Collective over a live team; throws SharedError.
+  Heap& create_team_heap(std::uint32_t handle, const shmemx_heap_config_t& config,
+                         std::unique_ptr<Strategy> strategy);
+
+  // Binding takes all PEs, so a smaller team that wants a GPU heap needs it done before.
+  void bind_before_split(HostTeam& parent);
+
+  [[nodiscard]] TeamHeaps& team_heaps() { return team_heaps_; }
   [[nodiscard]] Teams& teams() { return teams_; }
   [[nodiscard]] JobWatch& watch() const { return *watch_; }
 
@@ -43,7 +54,9 @@ class Job {
   void require_match(const InitRequest& request) const;
 
  private:
+  [[nodiscard]] int wanted_gpu() const;
   void meet_and_follow_gpu(const Signature& signature);
+  GpuBinding& binding_for(HostTeam& team);
   void map_globals();
   void bind(int ordinal);
   void unbind();
@@ -63,6 +76,7 @@ class Job {
   std::unique_ptr<MappedRegion> host_region_;
   std::unique_ptr<GpuBinding> binding_;
   std::unique_ptr<Heap> heap_;
+  TeamHeaps team_heaps_{view_};
   std::unique_ptr<JobWatch> watch_;
   bool allocated_ = false;
 };

@@ -25,6 +25,7 @@ struct Term {
 struct Facts {
   Term memory;
   Term heap_size;
+  Term strategy;
   FixedText<sizeof(utsname::nodename)> node;
   cpu_set_t cores;
   std::size_t host_memory;
@@ -60,6 +61,8 @@ Facts local_facts(const InitRequest& request, const Settings& settings) {
   const auto size = settings.heap_size.value_or(
       Chosen<std::uint64_t>{~std::uint64_t{0}, "SHMEM_SYMMETRIC_SIZE unset"});
   facts.heap_size = {size.value, FixedText<120>(size.origin)};
+  facts.strategy = {static_cast<std::uint64_t>(settings.strategy.value),
+                    FixedText<120>(settings.strategy.origin)};
   utsname system{};
   check_system(uname(&system), "reading the host name");
   facts.node = decltype(facts.node)(system.nodename);
@@ -85,7 +88,8 @@ void require_agreement(const std::vector<Facts>& all) {
                       all[0].node.view(), pe, all[pe].node.view()));
     }
     for (const auto& [term, subject] : {std::pair{&Facts::memory, "where the heap lives"},
-                                        std::pair{&Facts::heap_size, "the heap's size"}}) {
+                                        std::pair{&Facts::heap_size, "the heap's size"},
+                                        std::pair{&Facts::strategy, "the strategy"}}) {
       if ((all[pe].*term).value == (all[0].*term).value) continue;
       throw SharedError(fmt::format("PEs disagree on {}: PE 0 has {}, but PE {} has {}", subject,
                                     (all[0].*term).origin.view(), pe,

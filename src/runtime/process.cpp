@@ -89,10 +89,12 @@ bool start_job(const char* routine, const InitRequest& request) {
   self.bootstrap = std::move(bootstrap);
   self.pid = getpid();
   self.inits = 1;
-  // Registered last, so that it runs before MPI and the GPU runtime shut down.
-  on_exit(handle_exit, nullptr);
+  finish_first_at_exit();
   return true;
 }
+
+// Registered last, so that it runs before MPI and the GPU runtime shut down.
+void finish_first_at_exit() { on_exit(handle_exit, nullptr); }
 
 void finish_job() {
   Process& self = process();

@@ -21,6 +21,9 @@ SYMHEAP_INLINE HostCall host_call() {
 bool start_job(const char* routine, const InitRequest& request);
 void finish_job();
 
+// For when the GPU's runtime has started after the job, and would otherwise end before it.
+void finish_first_at_exit();
+
 bool job_is_running();
 
 // Destructors that run from here on may free and finalize, which then do nothing: the peers will

@@ -71,7 +71,7 @@ std::optional<int> Teams::take_common_slot(HostTeam& parent, bool needs_one) {
        from = static_cast<int>(parent.gather(HostFabric::arbitrary())[0] % kMaxTeams)) {
     std::bitset<kMaxTeams> taken;
     std::unique_lock lock(mutex_);
-    for (int slot = 0; needs_one && slot < kMaxTeams; ++slot) taken[slot] = slots_[slot].taken;
+    for (int slot = 0; needs_one && slot < kMaxTeams; ++slot) taken[slot] = !slots_[slot].is_free();
     lock.unlock();
     for (const auto& theirs : parent.gather(taken)) taken |= theirs;
     if (taken.all()) return std::nullopt;
@@ -79,7 +79,8 @@ std::optional<int> Teams::take_common_slot(HostTeam& parent, bool needs_one) {
     while (taken[slot]) slot = (slot + 1) % kMaxTeams;
 
     lock.lock();
-    const bool got = !needs_one || !std::exchange(slots_[slot].taken, true);
+    const bool got = !needs_one || slots_[slot].is_free();
+    if (needs_one && got) slots_[slot].taken = true;
     lock.unlock();
     if (!parent.barrier({.kind = Meeting::kSplit}, !got)) return slot;
     lock.lock();
@@ -90,7 +91,7 @@ std::optional<int> Teams::take_common_slot(HostTeam& parent, bool needs_one) {
 void Teams::open(int slot, const PeSet& pes, int rank, std::uint32_t serial) {
   TeamEntry& entry = entries_[slot];
   entry.team = {pes, rank, reinterpret_cast<TeamHeader*>(control_ + slot * slot_bytes_)};
-  slots_[slot].team = std::make_unique<HostTeam>(view_, entry.team);
+  slots_[slot].team = std::make_shared<HostTeam>(view_, entry.team);
   slots_[slot].taken = true;
   store_relaxed(&entry.handle, (serial << 11) + slot + 1);
   if (binding_ != nullptr) binding_->publish_team(slot, entry);
@@ -103,7 +104,7 @@ void Teams::destroy(std::uint32_t handle) {
   const std::scoped_lock lock(mutex_);
   store_relaxed(&entries_[slot].handle, 0);
   if (binding_ != nullptr) binding_->publish_team(slot, entries_[slot]);
-  slots_[slot] = {};
+  slots_[slot] = {.team = nullptr, .destroyed = slots_[slot].team};
 }
 
 void Teams::show_to(GpuBinding* binding) {

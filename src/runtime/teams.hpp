@@ -29,6 +29,11 @@ class Teams {
   }
   void destroy(std::uint32_t handle);
 
+  // While this is held, the team can meet even after it is destroyed, and keeps its slot.
+  [[nodiscard]] std::shared_ptr<HostTeam> share(std::uint32_t handle) const {
+    return slots_[slot_of(handle)].team;
+  }
+
   // Collective over `parent`, in whose numbering `members` is. PEs may name different, disjoint
   // teams. Gives the new handle, or zero to a PE that is no member; or on every PE nothing, if a
   // triplet is invalid or no slot is free.
@@ -39,9 +44,12 @@ class Teams {
 
  private:
   struct Slot {
-    std::unique_ptr<HostTeam> team;
+    std::shared_ptr<HostTeam> team;
+    std::weak_ptr<HostTeam> destroyed;
     int contexts = 0;
     bool taken = false;
+
+    [[nodiscard]] bool is_free() const { return !taken && destroyed.expired(); }
   };
 
   std::optional<int> take_common_slot(HostTeam& parent, bool needs_one);

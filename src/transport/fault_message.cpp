@@ -9,16 +9,30 @@ namespace {
 
 std::string describe_range(const Fault& fault, const HostView& view) {
   const auto address = static_cast<std::uintptr_t>(fault.value);
-  const bool is_global = view.globals.holds(Word{"", reinterpret_cast<void*>(address), 1});
-  const Segment& segment = is_global ? view.globals : view.heap;
+  const Word byte{"", reinterpret_cast<void*>(address), 1};
+  const Segment* other = view.team_heaps == nullptr ? nullptr : view.team_heaps->find(byte);
+  if (view.host_heap.holds(byte) || (view.gpu_only && other != nullptr && other->gpu == nullptr)) {
+    return fmt::format(
+        "{} = {:#x} is in a heap in host memory, which kernels and streams cannot use",
+        fault.argument, address);
+  }
+  if (view.gpu_only && other != nullptr &&
+      other->holds(Extent{"", byte.address, fault.count, fault.element})) {
+    return fmt::format("{} = {:#x} is in a heap that was made after this kernel was launched",
+                       fault.argument, address);
+  }
+  const Segment& segment = other != nullptr           ? *other
+                           : view.globals.holds(byte) ? view.globals
+                                                      : view.heap;
   const std::uintptr_t first = address_of(segment.base);
   const std::uintptr_t end = first + load_relaxed(&segment.bytes);
   if (address < first || address >= end) {
-    return fmt::format("{} = {:#x} is not in symmetric memory; the heap is {:#x} to {:#x}{}",
-                       fault.argument, address, first, end,
-                       view.globals.bytes == 0
-                           ? ""
-                           : ", and the executable's writable global variables are symmetric too");
+    return fmt::format(
+        "{} = {:#x} is not in symmetric memory; the default heap is {:#x} to {:#x}{}",
+        fault.argument, address, first, end,
+        view.globals.bytes == 0
+            ? ""
+            : ", and the executable's writable global variables are symmetric too");
   }
   const bool negative = static_cast<std::int64_t>(fault.count) < 0;
   return fmt::format(
@@ -47,6 +61,9 @@ std::string describe(const Fault& fault, const HostView& view) {
     case FaultKind::kSignalOperation:
       return fmt::format("{} = {} is neither SHMEM_SIGNAL_SET nor SHMEM_SIGNAL_ADD", fault.argument,
                          fault.value);
+    case FaultKind::kNotMember:
+      return fmt::format("{} is in the heap of a team that PE {} is no member of", fault.argument,
+                         fault.value);
     case FaultKind::kHandle:
       return fmt::format("{} = {:#x} is invalid, or its team has been destroyed", fault.argument,
                          fault.value);
@@ -59,6 +76,11 @@ std::string describe(const Fault& fault, const HostView& view) {
     case FaultKind::kOverlap:
       return fmt::format("{} = {:#x} overlaps the source, and is not in place", fault.argument,
                          fault.value);
+    case FaultKind::kNotLive:
+      return fmt::format("{} = {:#x} is not the start of a live block; was it freed already?",
+                         fault.argument, fault.value);
+    case FaultKind::kNotInPool:
+      return fmt::format("{} = {:#x} is not in this pool", fault.argument, fault.value);
     case FaultKind::kNoRemoteAtomics:
       return fmt::format("the link to the GPU of {} = {} carries no atomics", fault.argument,
                          fault.value);

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include <array>
 #include <cstddef>
 #include <cstring>
 #include <string>
@@ -18,11 +19,34 @@ struct Segment {
   std::size_t bytes = 0;  // Grows while other threads read it.
   const std::ptrdiff_t* to_peer = nullptr;
   GpuAccess* gpu = nullptr;  // Null for host memory.
+  int heap_number = 0;
 
   template <class Range>
   [[nodiscard]] SYMHEAP_INLINE bool holds(const Range& range) const {
     const std::size_t limit = load_relaxed(&bytes);
     return range.within(base, limit);
+  }
+};
+
+inline constexpr int kMaxTeamHeaps = 64;
+
+// Other threads may make and destroy heaps during a search. A free slot has no bytes.
+struct SegmentTable {
+  int count = 0;
+  std::array<Segment, kMaxTeamHeaps> segments{};
+
+  template <class Range>
+  [[nodiscard]] SYMHEAP_OUT_OF_LINE const Segment* find(Range range) const {
+    const auto holds = [&](const Segment& segment) {
+      const std::size_t bytes = load_relaxed(&segment.bytes);
+      return range.within(load_relaxed(&segment.base), bytes);
+    };
+    // The second look rules out a slot's old size under its new base.
+    for (int slot = load_relaxed(&count); slot-- > 0;) {
+      if (holds(segments[slot]) && holds(segments[slot]))
+        return &segments[slot];  // NOLINT(misc-redundant-expression)
+    }
+    return nullptr;
   }
 };
 
@@ -38,6 +62,10 @@ struct HostView {
   Segment heap;
   Segment globals;
   Segment constants;  // Equal on all PEs, so a read of any is a read of this PE's.
+  const SegmentTable* team_heaps = nullptr;
+  GpuAccess* gpu = nullptr;  // Null unless a GPU is bound.
+  Segment host_heap;         // The default heap, where it is out of reach.
+  bool gpu_only = false;     // For the checks of kernels and streams.
   const TeamEntry* teams = nullptr;
   const std::ptrdiff_t* control_to_peer = nullptr;
   std::uint64_t pes_without_atomics = 0;
@@ -45,7 +73,12 @@ struct HostView {
 };
 
 // What kernels and streams can reach.
-inline HostView heap_only(HostView view) {
+inline HostView gpu_only(HostView view) {
+  view.gpu_only = true;
+  if (view.heap.gpu == nullptr) {
+    view.host_heap = view.heap;
+    view.heap.bytes = 0;
+  }
   view.globals = view.constants = {};
   return view;
 }
@@ -83,14 +116,34 @@ struct HostFabric {
   [[nodiscard]] SYMHEAP_INLINE const Segment* find(const Range& range) const {
     if (view.heap.holds(range)) return &view.heap;
     if (view.globals.holds(range)) return &view.globals;
-    return view.constants.holds(range) && is_only_read(range.argument) ? &view.constants : nullptr;
+    if (view.constants.holds(range))
+      return is_only_read(range.argument) ? &view.constants : nullptr;
+    const Segment* other = view.team_heaps == nullptr ? nullptr : view.team_heaps->find(range);
+    return other != nullptr && view.gpu_only && other->gpu == nullptr ? nullptr : other;
   }
 
   template <class Range>
   [[nodiscard]] SYMHEAP_INLINE Remote locate(const Range& range, int pe) const {
     const Segment* segment = find(range);
     if (SYMHEAP_UNLIKELY(segment == nullptr)) fail(range.fault());
-    return {moved(range.address, segment->to_peer[pe]), segment->gpu};
+    const std::ptrdiff_t distance = segment->to_peer[pe];
+    if (SYMHEAP_UNLIKELY(distance == kNoPeer)) fail({FaultKind::kNotMember, range.argument, pe});
+    return {moved(range.address, distance), segment->gpu};
+  }
+
+  struct Peers {
+    const Segment& segment;
+
+    [[nodiscard]] bool include(int pe) const { return segment.to_peer[pe] != kNoPeer; }
+    Remote operator()(const void* address, int pe) const {
+      return {moved(address, segment.to_peer[pe]), segment.gpu};
+    }
+  };
+
+  [[nodiscard]] Peers peers_of(const Extent& array) const {
+    const Segment* segment = array.count == 0 ? &view.heap : find(array);
+    if (segment == nullptr) fail(array.fault());
+    return {*segment};
   }
 
   [[nodiscard]] Remote control(const void* address, int pe) const {
@@ -107,23 +160,23 @@ struct HostFabric {
 
   static std::uint32_t arbitrary();
 
-  // With a GPU heap, even a global variable's other end may be in GPU memory.
+  // With a GPU bound, even a global variable's other end may be in GPU memory.
   SYMHEAP_INLINE void put(Thread /*group*/, Remote to, const void* from, std::size_t bytes) const {
-    if (view.heap.gpu != nullptr) return put({}, to, from, Strides{bytes});
+    if (view.gpu != nullptr) return put({}, to, from, Strides{bytes});
     copy_bytes(to.address, from, bytes);
   }
 
   SYMHEAP_INLINE void get(Thread /*group*/, void* to, Remote from, std::size_t bytes) const {
-    if (view.heap.gpu != nullptr) return get({}, to, from, Strides{bytes});
+    if (view.gpu != nullptr) return get({}, to, from, Strides{bytes});
     copy_bytes(to, from.address, bytes);
   }
 
   void put(Thread /*group*/, Remote to, const void* from, const Strides& strides) const {
-    transfer(view.heap.gpu, to.address, from, strides, from, to.gpu != nullptr);
+    transfer(view.gpu, to.address, from, strides, from, to.gpu != nullptr);
   }
 
   void get(Thread /*group*/, void* to, Remote from, const Strides& strides) const {
-    transfer(view.heap.gpu, to, from.address, strides, to, from.gpu != nullptr);
+    transfer(view.gpu, to, from.address, strides, to, from.gpu != nullptr);
   }
 
   template <class Note>
@@ -133,7 +186,7 @@ struct HostFabric {
 
   template <class T>
   SYMHEAP_INLINE void deliver(T* local, T value) const {
-    GpuAccess* gpu = view.heap.gpu;
+    GpuAccess* gpu = view.gpu;
     if (gpu != nullptr && gpu->gpu().holds(local))
       return gpu->store(reinterpret_cast<char*>(local), bit_cast<Bits<sizeof(T)>>(value),
                         sizeof value);
@@ -167,7 +220,7 @@ struct HostFabric {
   }
 
   void settle() const {
-    if (view.heap.gpu != nullptr) view.heap.gpu->finish();
+    if (view.gpu != nullptr) view.gpu->finish();
   }
 
   void release() const {

@@ -1,32 +1,128 @@
 #include "transport/mapped_region.hpp"
 
 #include <algorithm>
-#include <iterator>
 #include <optional>
+#include <set>
 
 #include "transport/descriptor_socket.hpp"
 
 namespace symheap::core {
+namespace {
+
+// A piece is unmapped whole or not at all, but each costs a round among the PEs. So pieces have a
+// largest size, and a large range shares its own with nothing that follows it.
+constexpr std::size_t kLargestPiece = 512 * kMiB;
+constexpr std::size_t kLargeRange = 16 * kMiB;
+
+constexpr std::size_t step_below(std::size_t offset) { return offset - offset % kCommitStep; }
+
+}  // namespace
 
 MappedRegion::MappedRegion(Exchange& exchange, const MakeSource& make_source, std::size_t header,
                            std::size_t capacity, std::size_t initial)
     : shape_{exchange.rank(), exchange.size(), round_up(header, kCommitStep),
              round_up(std::max<std::size_t>(capacity, 1), kCommitStep)} {
-  exchange.together([&] { source_ = make_source(shape_); });
-  grow(exchange,
-       source_->grows() ? std::clamp<std::size_t>(initial, 1, shape_.capacity) : shape_.capacity);
+  exchange.together([&] {
+    source_ = make_source(shape_);
+    end_ = source_->grows()
+               ? round_up(std::clamp<std::size_t>(initial, 1, shape_.capacity), kCommitStep)
+               : shape_.capacity;
+    mapped_ = shape_.header + end_;
+  });
+  pieces_.emplace(end_, map_piece(exchange, 0, mapped_));
   alignment_ = std::ranges::min(exchange.gather(source_->alignment()));
   for (int rank = 0; rank < shape_.size; ++rank) {
     to_peer_.push_back(source_->base(rank) - source_->base(shape_.rank));
   }
 }
 
-void MappedRegion::grow(Exchange& exchange, std::size_t bytes) {
-  const std::size_t end = shape_.header + round_up(bytes, kCommitStep);
-  if (end <= mapped_) return;
-  const std::size_t added = end - mapped_;
-  exchange.together([&] { source_->check_room(added); });
+void MappedRegion::commit(Exchange& exchange, std::vector<Range> ranges, std::size_t at_least) {
+  const std::vector<Range> plan = plan_pieces(std::move(ranges), at_least);
+  if (plan.empty()) return;
+  std::size_t bytes = 0;
+  for (const Range& piece : plan) bytes += piece.end - piece.begin;
+  exchange.together([&] { source_->check_room(bytes); });
 
+  std::map<std::size_t, Mapping> added;
+  for (const auto& [begin, end] : plan) {
+    added.emplace(end, map_piece(exchange, shape_.header + begin, end - begin));
+  }
+  pieces_.merge(added);
+  mapped_ += bytes;
+  end_ = pieces_.rbegin()->first;
+}
+
+void MappedRegion::keep_only(const std::vector<Range>& used) {
+  std::set<std::size_t> kept{pieces_.begin()->first};
+  for (const Range& range : used) {
+    for (auto piece = pieces_.upper_bound(range.begin);
+         piece != pieces_.end() && piece->second.begin < range.end; ++piece) {
+      kept.insert(piece->first);
+    }
+  }
+  std::erase_if(pieces_, [&](const auto& piece) {
+    if (kept.contains(piece.first)) return false;
+    mapped_ -= piece.first - piece.second.begin;
+    return true;
+  });
+  end_ = pieces_.rbegin()->first;
+}
+
+void MappedRegion::drop_peers() {
+  for (auto& piece : pieces_) piece.second.peers.clear();
+}
+
+void MappedRegion::detach(Exchange& exchange) {
+  drop_peers();
+  exchange.meet();
+}
+
+std::vector<MappedRegion::Range> MappedRegion::missing_of(const Range& range) const {
+  std::vector<Range> missing;
+  std::size_t at = range.begin;
+  for (auto piece = pieces_.upper_bound(at); at < range.end; at = (piece++)->first) {
+    const std::size_t next = piece == pieces_.end() ? range.end : piece->second.begin;
+    if (at < next) missing.push_back({at, std::min(next, range.end)});
+    if (next >= range.end) break;
+  }
+  return missing;
+}
+
+std::vector<MappedRegion::Range> MappedRegion::plan_pieces(std::vector<Range> ranges,
+                                                           std::size_t at_least) const {
+  std::vector<Range> plan;
+  std::size_t at = 0;
+  std::size_t planned = 0;
+  std::size_t cut = 0;
+  const auto add_up_to = [&](std::size_t end) {
+    for (Range gap : missing_of({at, std::min(round_up(end, kCommitStep), shape_.capacity)})) {
+      planned += gap.end - gap.begin;
+      if (!plan.empty() && plan.back().end == gap.begin && gap.begin != cut) {
+        gap.begin = plan.back().begin;
+        plan.pop_back();
+      }
+      for (; gap.begin < gap.end; gap.begin += kLargestPiece) {
+        plan.push_back({gap.begin, std::min(gap.begin + kLargestPiece, gap.end)});
+      }
+    }
+    at = std::max(at, round_up(end, kCommitStep));
+  };
+  std::ranges::sort(ranges, {}, &Range::begin);
+  for (const Range& range : ranges) {
+    at = std::max(at, step_below(range.begin));
+    if (range.end - range.begin >= kLargeRange) {
+      cut = at;
+      add_up_to(step_below(range.end));
+      cut = at;
+    }
+    add_up_to(range.end);
+  }
+  if (planned != 0 && planned < at_least) add_up_to(at + at_least - planned);
+  return plan;
+}
+
+MappedRegion::Mapping MappedRegion::map_piece(Exchange& exchange, std::size_t offset,
+                                              std::size_t bytes) {
   Piece piece;
   std::optional<DescriptorSocket> socket;
   struct Offer {
@@ -34,7 +130,7 @@ void MappedRegion::grow(Exchange& exchange, std::size_t bytes) {
     decltype(Share::handle) handle;
   } offer{};
   exchange.together([&] {
-    piece = source_->commit(mapped_, added);
+    piece = source_->commit(offset, bytes);
     offer = {socket.emplace().address(), piece.share.handle};
   });
   const std::vector<Offer> offers = exchange.gather(offer);
@@ -53,17 +149,11 @@ void MappedRegion::grow(Exchange& exchange, std::size_t bytes) {
       const int peer = (shape_.rank + shape_.size - (round - 1)) % shape_.size;
       const Share share{by_descriptor ? socket->receive(offers[peer].address) : Descriptor(),
                         offers[peer].handle};
-      attached.push_back(source_->attach(peer, mapped_, added, share));
+      attached.push_back(source_->attach(peer, offset, bytes, share));
     });
   }
-  own_.push_back(std::move(piece.mapping));
-  std::ranges::move(attached, std::back_inserter(peers_));
-  mapped_ = end;
-}
-
-void MappedRegion::detach(Exchange& exchange) {
-  peers_.clear();
-  exchange.meet();
+  return {std::max(offset, shape_.header) - shape_.header, std::move(piece.mapping),
+          std::move(attached)};
 }
 
 }  // namespace symheap::core

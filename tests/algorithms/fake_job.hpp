@@ -118,6 +118,18 @@ struct FakeFabric {
 
   [[nodiscard]] char* heap(const void* address, int pe) const { return control(address, pe); }
 
+  struct Peers {
+    const FakeFabric& fabric;
+
+    static bool include(int /*pe*/) { return true; }
+    char* operator()(const void* address, int pe) const { return fabric.control(address, pe); }
+  };
+
+  [[nodiscard]] Peers peers_of(const Extent& array) const {
+    if (array.count != 0 && !in_heap(array)) fail(array.fault());
+    return {*this};
+  }
+
   template <class Range>
   [[nodiscard]] bool in_heap(const Range& range) const {
     return range.within(self().heap(), FakePe::kHeapBytes);

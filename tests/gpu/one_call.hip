@@ -1,6 +1,6 @@
 // Kernels that each make one call, with arguments that the compiler cannot see. The tests read
 // their register counts and their AMD assembly; they are never launched.
-#include <shmemx.h>
+#include <symheap/pool.hpp>
 
 struct Arguments {
   long* dest;
@@ -45,3 +45,8 @@ ONE_CALL(shmemx_alltoallvmem_wave, a.team, a.dest, a.flag, a.source, a.flag + 8,
 AT_EVERY_SCOPE(fence, )
 AT_EVERY_SCOPE(quiet, )
 AT_EVERY_SCOPE(barrier_all, )
+
+extern "C" __global__ void call_pool_malloc(symheap::PoolView pool, void** block, size_t bytes) {
+  *block = pool.malloc(bytes);
+}
+extern "C" __global__ void call_pool_free(symheap::PoolView pool, void* block) { pool.free(block); }

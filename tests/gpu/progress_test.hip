@@ -96,7 +96,7 @@ TEST(RunningKernel, ReachesMemoryAddedAfterItStarted) {
   put_when_told<<<1, 1>>>(address.get(), right_pe());
   const shmemx_heap_stats_t stats = heap_stats();
   const bool can_grow = stats.committed < stats.size;
-  void* block = shmem_malloc(can_grow ? stats.committed : 4096);
+  void* block = shmem_malloc(can_grow ? stats.committed + 4096 : 4096);
   int* dest = can_grow
                   ? reinterpret_cast<int*>(static_cast<char*>(stats.base) + stats.committed) - 1
                   : static_cast<int*>(block);

@@ -37,6 +37,7 @@ AMD = {
     "gfx942": (rf"buffer_wbl2 sc0 sc1.*?{WAIT}", r"sc0 sc1.*?buffer_inv sc0 sc1"),
     "gfx1100": (rf"{WAIT}\s+s_waitcnt_vscnt null, 0x0", r"glc.*?buffer_gl1_inv\s+buffer_gl0_inv"),
 }
+FUNCTION = r"^(?:call_|_Z\w+?(?=allocate_out_of_line))(\w+):(.*?)^\.Lfunc_end"
 STORE = r"(global|flat)_store_(dwordx2|b64)"
 
 
@@ -50,7 +51,7 @@ class Amd(unittest.TestCase):
             text = compile_with("clang++-19", "-x", "hip", "-O2", f"--offload-arch={target}",
                                 "--rocm-path=/usr", "-nogpulib", "--cuda-device-only", "-S", "-o",
                                 "-").stdout
-            for name, body in re.findall(r"^call_(\w+):(.*?)^\.Lfunc_end", text, re.S | re.M):
+            for name, body in re.findall(FUNCTION, text, re.S | re.M):
                 cls.kernels[target, name] = re.sub(r";.*", "", body)
 
     def matching(self, pattern):
@@ -74,6 +75,15 @@ class Amd(unittest.TestCase):
     def test_waits_poll_at_system_scope_and_then_acquire(self):
         for target, name, body in self.matching("wait_until|test|barrier_all"):
             self.assertTrue(re.search(AMD[target][1], body, re.S), (target, name))
+
+    def test_a_pool_releases_a_block_before_it_is_free_and_acquires_a_new_one(self):
+        for (target, name), body in self.kernels.items():
+            release, acquire = AMD[target]
+            if name == "pool_free":
+                self.assertTrue(re.search(f"{release}.*?atomic_and", body, re.S), target)
+            elif name.startswith("allocate_out_of_line"):
+                self.assertTrue(re.search(acquire, body, re.S), target)
+        self.assertEqual(sum("allocate_out_of_line" in name for _, name in self.kernels), len(AMD))
 
     def test_scalar_accesses_have_system_scope(self):
         for target, name, body in self.matching(r"long_[pg](_|$)"):

@@ -9,13 +9,25 @@ endforeach()
 file(GLOB walk_kernels ${walk}/*.hip)
 add_executable(kernel_tests gpu/modules_test.cpp ${walk}/stream.cpp)
 symheap_gpu_sources(kernel_tests gpu/collective_test.hip gpu/copy_test.hip gpu/ordering_test.hip
-                    gpu/progress_test.hip gpu/stream_test.hip gpu/typed_test.hip ${walk_kernels})
+                    gpu/pool_test.hip gpu/progress_test.hip gpu/stream_test.hip
+                    gpu/team_heap_test.hip gpu/typed_test.hip ${walk_kernels})
 target_link_libraries(kernel_tests PRIVATE test_support plugin_linked ${CMAKE_DL_LIBS})
 set_source_files_properties(gpu/modules_test.cpp PROPERTIES COMPILE_DEFINITIONS
                             SYMHEAP_LOADED_PLUGIN="$<TARGET_FILE:plugin_loaded>")
 add_dependencies(kernel_tests plugin_loaded)
 symheap_job_test(kernels GPU PES 1 2 3 4 8 COMMAND $<TARGET_FILE:kernel_tests>)
 symheap_job_test(host_calls GPU PES 1 2 3 4 8 COMMAND $<TARGET_FILE:host_tests>)
+symheap_job_test(kernels_on_team_heap GPU PES 3 COMMAND $<TARGET_FILE:kernel_tests> ${on_team_heap})
+symheap_job_test(host_calls_on_team_heap GPU PES 3 COMMAND $<TARGET_FILE:host_tests> ${on_team_heap})
+
+add_executable(toolkit_tests host/mirror.c)
+symheap_gpu_sources(toolkit_tests gpu/toolkit_test.hip)
+target_link_libraries(toolkit_tests PRIVATE symheap::symheap GTest::gmock GTest::gtest_main)
+symheap_test(toolkit ${on_gpu} $<TARGET_FILE:toolkit_tests>)
+
+add_executable(mark_tests memory/mark_test.cpp)
+target_link_libraries(mark_tests PRIVATE symheap_core symheap_gpu_runtime GTest::gtest_main)
+symheap_test(marks ${on_gpu} $<TARGET_FILE:mark_tests>)
 
 # One PE, since the checker runs kernels one at a time and those that wait for a peer would hang.
 if(SYMHEAP_BACKEND STREQUAL cuda)
@@ -23,7 +35,7 @@ if(SYMHEAP_BACKEND STREQUAL cuda)
     symheap_test(compute_sanitizer.${tool} ${on_gpu} ${MPIEXEC_EXECUTABLE} -n 1
                  ${CUDAToolkit_BIN_DIR}/compute-sanitizer --tool ${tool} --error-exitcode 1
                  $<TARGET_FILE:kernel_tests>
-                 --gtest_filter=ApiWalk.*:KernelCopy.Random*:KernelCopy.TheLocal*:Modules.*)
+                 --gtest_filter=ApiWalk.*:KernelCopy.Random*:KernelCopy.TheLocal*:KernelPool.Peers*:Modules.*)
   endforeach()
 endif()
 
@@ -36,6 +48,8 @@ set_tests_properties(scenarios.Gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is 
 
 if(SYMHEAP_PROGRAMS)
   symheap_job_test(ring GPU PES 3 COMMAND $<TARGET_FILE:ring>)
+  symheap_job_test(hash_table GPU PES 3 COMMAND $<TARGET_FILE:hash-table>)
+  symheap_test(local_memory ${on_gpu} $<TARGET_FILE:local-memory>)
   symheap_job_test(heat GPU PES 2 4 8 COMMAND $<TARGET_FILE:heat> --size 8192 --steps 500)
   symheap_job_test(heat_uneven GPU PES 3 COMMAND $<TARGET_FILE:heat> --size 301 --steps 2000)
 endif()

@@ -139,7 +139,8 @@ TEST(Heap, StatisticsFollowTheBlocks) {
   void* first = shmem_malloc(2 * kMiB);
   void* second = shmem_malloc(kMiB);
   shmem_free(first);
-  const shmemx_heap_stats_t stats = heap_stats();
+  shmemx_heap_stats_t stats{};
+  shmemx_get_heap_stats(&stats);
   EXPECT_EQ(stats.base, first);
   EXPECT_EQ(stats.used, kMiB);
   EXPECT_EQ(stats.available, stats.size - kMiB);

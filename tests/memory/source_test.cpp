@@ -117,7 +117,7 @@ TEST_P(SourceContract, GrowthKeepsAddressesAndData) {
   char* base = region->base();
   expect_all_to_all(*region, base);
   for (const std::size_t bytes : {3 * kMiB, kCapacity}) {
-    region->grow(world(), bytes);
+    region->commit(world(), {{0, bytes}});
     EXPECT_GE(region->committed(), bytes);
     expect_all_to_all(*region, base + bytes - 64);
   }
@@ -137,14 +137,34 @@ TEST_P(SourceContract, OnePesFailureReachesAllAndChangesNothing) {
     const auto region = make_region();
     if (const std::size_t before = region->committed(); before < kCapacity) {
       failing_ = step;
-      EXPECT_THAT([&] { region->grow(world(), kCapacity); }, fails);
+      EXPECT_THAT([&] { region->commit(world(), {{0, kCapacity}}); }, fails);
       failing_.clear();
       EXPECT_EQ(region->committed(), before);
     }
-    region->grow(world(), kCapacity);
+    region->commit(world(), {{0, kCapacity}});
     expect_all_to_all(*region, region->base() + kCapacity - 64);
     region->detach(world());
   }
+}
+
+TEST_P(SourceContract, UnusedPiecesGoAndComeBack) {
+  const auto region = make_region();
+  if (region->committed() == kCapacity) GTEST_SKIP() << "this source is a fixed block";
+  const MappedRegion::Range large{100, 20 * kMiB + 100};
+  const MappedRegion::Range small{large.end, large.end + 100};
+  region->commit(world(), {small, large});
+  expect_all_to_all(*region, region->base() + small.begin);
+  world().meet();
+  region->keep_only({small});
+  EXPECT_EQ(region->committed(), 2 * kCommitStep);
+  EXPECT_TRUE(region->holds(small));
+  EXPECT_FALSE(region->holds(large));
+
+  region->commit(world(), {large});
+  EXPECT_EQ(region->committed(), region->end());
+  expect_all_to_all(*region, region->base() + 10 * kMiB);
+  EXPECT_EQ(read(region->base() + small.begin), 1000);
+  region->detach(world());
 }
 
 TEST_P(SourceContract, LeavesNoDescriptorOpen) {

@@ -45,6 +45,14 @@ class Package(unittest.TestCase):
         self.expect_ring(f"gcc -std=c11 -Wall -Wextra -pedantic -Werror ring.c {FLAGS}", "./a.out")
         self.expect_ring(f"mpicc ring.c {FLAGS}", "./a.out")
 
+    def test_each_header_stands_alone_as_cpp17(self):
+        headers = [path for path in self.work.glob("prefix/include/symheap/symheap/*.hpp")
+                   if path.name != "caching_allocator.hpp"]  # It needs a vendor's header.
+        self.assertGreater(len(headers), 5)
+        built = self.shell("g++ -std=c++17 -Wall -Wextra -fsyntax-only $(pkg-config --cflags symheap) "
+                           + " ".join(map(str, headers)))
+        self.assertEqual(built.returncode, 0, built.stdout)
+
     def test_cmake(self):
         self.expect_ring(f"cmake -B out -DBACKEND={BACKEND} && cmake --build out", "out/ring-host")
         if BACKEND == "cuda":

@@ -1,6 +1,8 @@
 // Binding a GPU, and kernels that go wrong.
 #include <unistd.h>
 
+#include <symheap/pool.hpp>
+
 #include "port/hip.hpp"
 #include "scenarios/scenario.hpp"
 #include "support/symmetric.hpp"
@@ -83,6 +85,87 @@ SCENARIO(gpu_runs_out) {
   REQUIRE(shmem_malloc(total / 10 * 6) == nullptr);
   REQUIRE(Symmetric<char>(total / 4).get() != nullptr);
   pass_round_the_ring();
+}
+
+std::size_t free_gpu_memory() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  shmem_barrier_all();
+  REQUIRE(hipMemGetInfo(&free, &total) == hipSuccess);
+  shmem_barrier_all();
+  return free;
+}
+
+SCENARIO(trim_gives_8_gib_back) {
+  constexpr std::size_t kGiB = std::size_t{1} << 30;
+  start();
+  const std::size_t before = free_gpu_memory();
+  auto* large = static_cast<long*>(shmem_malloc(8 * kGiB));
+  const Symmetric<long> above(1);
+  put_or_abort(large + kGiB - 1, 1, right_pe());
+  REQUIRE(free_gpu_memory() < before - 7 * kGiB);
+  shmem_free(large);
+  REQUIRE(shmemx_heap_trim(SHMEMX_HEAP_DEFAULT) > 8 * kGiB - kGiB / 128);
+  REQUIRE(free_gpu_memory() > before - kGiB / 64);
+  put_or_abort(above.get(), 1, right_pe());
+  put_or_abort(static_cast<long*>(shmem_malloc(kGiB)) + kGiB / 8 - 1, 1, right_pe());
+}
+
+// Only the first PE has a buffer, and the job has made no allocation before.
+SCENARIO(gpu_heap_of_a_small_team) {
+  shmem_init();
+  const Subteam first(Team(), 0, 1, 1);
+  const TeamHeap heap(first.handle());
+  const Array<long> mine(1, heap);
+  if (first.includes_me()) put_or_abort(mine.data(), 1, 0);
+}
+
+SCENARIO(gpu_heap_beside_a_host_heap) {
+  long* on_host = start();
+  const Subteam first(Team(), 0, 1, 1);
+  const shmemx_heap_config_t config{0, SHMEMX_MEMORY_GPU, 0};
+  shmemx_heap_t refused{};
+  REQUIRE(shmemx_heap_create(first.handle(), &config, &refused) == 1);
+  const TeamHeap heap(SHMEM_TEAM_WORLD, config);
+  const Array<long> on_gpu(1, heap);
+  put_or_abort(on_gpu.data(), 1, right_pe());
+  meet<<<1, 32>>>();
+  shmem_barrier_all();
+  shmem_long_max_reduce(SHMEM_TEAM_WORLD, on_host, on_gpu.data(), 1);
+  REQUIRE(*on_host == shmem_n_pes() - 1);
+  REQUIRE(TeamHeap(first.handle(), config) != SHMEMX_HEAP_INVALID || !first.includes_me());
+}
+
+SCENARIO(kernel_given_a_host_team_heap) {
+  start();
+  const TeamHeap heap(SHMEM_TEAM_WORLD, {0, SHMEMX_MEMORY_HOST, 0});
+  put_or_abort(Array<long>(1, heap).data(), 1, 0);
+}
+
+SCENARIO(kernel_pe_outside_the_heaps_team) {
+  start();
+  const Subteam first(Team(), 0, 1, 1);
+  const TeamHeap heap(first.handle());
+  if (first.includes_me()) put_or_abort(Array<long>(1, heap).data(), 1, 1);
+  shmem_barrier_all();
+}
+
+__global__ void free_twice(PoolView pool, long* went_on) {
+  void* block = pool.malloc(64);
+  *went_on = pool.free(block) && !pool.free(block) && !pool.free(went_on) &&
+             pool.malloc(pool.capacity()) != nullptr;
+}
+
+SCENARIO(kernel_frees_twice) {
+  long* went_on = start();
+  const Pool pool(1);
+  free_twice<<<1, 1>>>(pool, went_on);
+  REQUIRE(hipDeviceSynchronize() == hipSuccess && shmem_long_g(went_on, 0) == 1);
+}
+
+SCENARIO(host_uses_a_gpu_pool) {
+  start();
+  static_cast<void>(Pool(1).malloc(1));
 }
 
 hipStream_t capturing_stream() {

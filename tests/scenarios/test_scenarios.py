@@ -105,6 +105,28 @@ class Exhaustion(Job):
         self.succeeds("more_than_the_node_has", "the node has .* available", SHMEM_SYMMETRIC_SIZE="9T")
 
 
+class Heaps(Job):
+    def test_owners_may_be_destroyed_after_finalize(self):
+        self.succeeds("owners_outlive_the_job")
+
+    def test_the_setting_chooses_the_strategy(self):
+        self.succeeds("places_by_the_setting", SYMHEAP_STRATEGY=" Buddy")
+        self.fails("ring", "PE 0 has SYMHEAP_STRATEGY=bump, but PE 1 has SYMHEAP_STRATEGY=tlsf",
+                   SYMHEAP_STRATEGY=("bump", "tlsf"))
+
+    def test_mistakes_with_a_status_are_named_and_survived(self):
+        self.succeeds("heap_mistakes_are_survived", "cannot allocate 4096 bytes.*the size in its config",
+                      "shmemx_heap_free: ptr = .* is not in this heap", "shmemx_heap_free: .* freed already",
+                      "Pool::free: block = .* freed already", "Pool::free: .* is not in this pool", pes=1)
+        self.succeeds("configs_differ", "PE 0 has .* strategy = tlsf, but PE 1 has .* strategy = buddy")
+
+    def test_other_mistakes_end_the_job(self):
+        self.fails("heaps_differ", "PE 0 allocates 8 bytes[^P]* in team heap")
+        self.fails("batches_differ", "allocates 2 blocks of 24 bytes")
+        self.fails("pe_outside_the_heaps_team", "dest is in the heap of a team that PE 1 is no member of")
+        self.fails("destroyed_heap", "shmemx_heap_malloc: heap = 0x.* has been destroyed")
+
+
 class Misuse(Job):
     def test_calls_outside_a_job(self):
         self.fails("before_init", "shmem_barrier_all: the library is not initialized", pes=0)
@@ -179,6 +201,21 @@ class Gpu(GpuJob):
         self.fails("kernel_bad_pe", place + "pe = -4 is outside the valid range 0 to 1")
         self.fails("kernel_bad_length", place + "nelems = 1099511627776 runs past the end")
         self.fails("kernel_bad_address", place + "dest = 0x.* is not in symmetric memory")
+
+    def test_teams_heaps(self):
+        self.succeeds("gpu_heap_of_a_small_team")
+        self.succeeds("gpu_heap_beside_a_host_heap", "first GPU heap must be one of SHMEM_TEAM_WORLD",
+                      SYMHEAP_MEMORY="host")
+        self.fails("kernel_given_a_host_team_heap", "dest = 0x.* is in a heap in host memory")
+        self.fails("kernel_pe_outside_the_heaps_team", "of a kernel: dest .* PE 1 is no member of")
+
+    @unittest.skipUnless(Path("/dev/nvidiactl").exists(), "an AMD heap is a fixed block")
+    def test_trim_gives_memory_back(self):
+        self.succeeds("trim_gives_8_gib_back")
+
+    def test_a_pools_mistakes_are_named(self):
+        self.succeeds("kernel_frees_twice", "Pool::free, in block 0, .* freed already", pes=1)
+        self.fails("host_uses_a_gpu_pool", "Pool::malloc: the pool is in GPU memory", pes=1)
 
     def test_streams_and_capture(self):
         self.succeeds("first_stream_call_is_captured")

@@ -38,21 +38,25 @@ void write(T* address, const std::vector<T>& values, int pe = shmem_my_pe()) {
   shmem_quiet();
 }
 
-inline shmemx_heap_stats_t heap_stats() {
+inline shmemx_heap_stats_t heap_stats(shmemx_heap_t heap = SHMEMX_HEAP_DEFAULT) {
   shmemx_heap_stats_t stats{};
-  shmemx_get_heap_stats(&stats);
+  shmemx_heap_get_stats(heap, &stats);
   return stats;
 }
+
+// Where every Symmetric lives.
+inline shmemx_heap_t heap_under_test = SHMEMX_HEAP_DEFAULT;
 
 // Zeroed at first.
 template <class T>
 class Symmetric {
  public:
   explicit Symmetric(std::size_t count)
-      : data_(static_cast<T*>(shmem_calloc(count, sizeof(T)))), count_(count) {}
+      : data_(static_cast<T*>(shmemx_heap_calloc(heap_under_test, count, sizeof(T)))),
+        count_(count) {}
   Symmetric(const Symmetric&) = delete;
   Symmetric& operator=(const Symmetric&) = delete;
-  ~Symmetric() { shmem_free(data_); }
+  ~Symmetric() { shmemx_heap_free(heap_under_test, data_); }
 
   [[nodiscard]] T* get() const { return data_; }
   [[nodiscard]] std::vector<T> values(int pe = shmem_my_pe()) const {

@@ -5,8 +5,8 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LAYERS = ["port", "base", "placement", "memory", "bootstrap", "algorithms", "transport", "runtime",
-          "api"]
+LAYERS = ["port", "base", "placement", "memory", "toolkit", "bootstrap", "algorithms", "transport",
+          "runtime", "api"]
 HOMES = {
     r"<mpi\.h>": {"bootstrap"},
     r"\b(getenv|environ)\b": {"base"},

@@ -118,8 +118,10 @@ def generic_header(functions: list[Function], extension: bool) -> list[str]:
     return lines + ["#endif"]
 
 
-def definitions(functions: Iterable[Function]) -> list[str]:
-    lines = ["#include <pshmem.h>", '#include "api/stream.hpp"', "using namespace symheap::core;"]
+def definitions(family: str, functions: Iterable[Function]) -> list[str]:
+    headers = ("memory", "mirror", "host") if family == "setup" else ("stream",)
+    lines = ["#include <pshmem.h>", *(f'#include "api/{name}.hpp"' for name in headers),
+             "using namespace symheap::core;"]
     for f in functions:
         if Scope.HOST in f.scope:
             lines += [
@@ -132,7 +134,7 @@ def definitions(functions: Iterable[Function]) -> list[str]:
 
 def outputs() -> dict[str, list[str]]:
     functions = [f for routines in FAMILIES.values() for f in expand(routines)]
-    files = {f"src/{family}.cpp": definitions(expand(routines))
+    files = {f"src/{family}.cpp": definitions(family, expand(routines))
              for family, routines in FAMILIES.items()}
     files["include/symheap/api/pshmem_host.h"] = declarations(
         (f for f in functions if Scope.HOST in f.scope), "p")

@@ -45,18 +45,65 @@ SETUP = [
     Routine("int _num_pes()", "n_pes($call)"),
 ]
 
+_DEFAULT = "$name, SHMEMX_HEAP_DEFAULT"
+_MALLOC = f"allocate({_DEFAULT}, 1, size)"
+_ALIGN = f"allocate({_DEFAULT}, alignment, size)"
+_REALLOC = f"reallocate({_DEFAULT}, ptr, size, BadBlock::kThrows)"
+_FREE = f"release({_DEFAULT}, ptr, BadBlock::kThrows)"
+
 MEMORY = [
-    Routine("void* shmem_malloc(size_t size)", "allocate($name, 1, size)"),
-    Routine("void* shmem_malloc_with_hints(size_t size, long hints)", "allocate($name, 1, size)"),
-    Routine("void* shmem_align(size_t alignment, size_t size)", "allocate($name, alignment, size)"),
-    Routine("void* shmem_calloc(size_t count, size_t size)", "allocate_zeroed($name, count, size)"),
-    Routine("void* shmem_realloc(void* ptr, size_t size)", "reallocate($name, ptr, size)"),
-    Routine("void shmem_free(void* ptr)", "release(ptr)"),
-    Routine("void shmemx_get_heap_stats(shmemx_heap_stats_t* stats)", "get_heap_stats(stats)"),
-    Routine("void* shmalloc(size_t size)", "allocate($name, 1, size)"),
-    Routine("void* shmemalign(size_t alignment, size_t size)", "allocate($name, alignment, size)"),
-    Routine("void* shrealloc(void* ptr, size_t size)", "reallocate($name, ptr, size)"),
-    Routine("void shfree(void* ptr)", "release(ptr)"),
+    Routine("void* shmem_malloc(size_t size)", _MALLOC),
+    Routine("void* shmem_malloc_with_hints(size_t size, long hints)", _MALLOC),
+    Routine("void* shmem_align(size_t alignment, size_t size)", _ALIGN),
+    Routine("void* shmem_calloc(size_t count, size_t size)", f"allocate_zeroed({_DEFAULT}, count, size)"),
+    Routine("void* shmem_realloc(void* ptr, size_t size)", _REALLOC),
+    Routine("void shmem_free(void* ptr)", _FREE),
+    Routine("void shmemx_get_heap_stats(shmemx_heap_stats_t* stats)",
+            "get_heap_stats(SHMEMX_HEAP_DEFAULT, stats)"),
+    Routine("void* shmalloc(size_t size)", _MALLOC),
+    Routine("void* shmemalign(size_t alignment, size_t size)", _ALIGN),
+    Routine("void* shrealloc(void* ptr, size_t size)", _REALLOC),
+    Routine("void shfree(void* ptr)", _FREE),
+    Routine("int shmemx_heap_create(shmem_team_t team, const shmemx_heap_config_t* config, "
+            "shmemx_heap_t* heap)", "create_heap(team, config, nullptr, heap)"),
+    Routine("void shmemx_heap_destroy(shmemx_heap_t heap)", "destroy_heap(heap)"),
+    Routine("void* shmemx_heap_malloc(shmemx_heap_t heap, size_t size)", "allocate($name, heap, 1, size)"),
+    Routine("void* shmemx_heap_align(shmemx_heap_t heap, size_t alignment, size_t size)",
+            "allocate($name, heap, alignment, size)"),
+    Routine("void* shmemx_heap_calloc(shmemx_heap_t heap, size_t count, size_t size)",
+            "allocate_zeroed($name, heap, count, size)"),
+    Routine("void* shmemx_heap_realloc(shmemx_heap_t heap, void* ptr, size_t size)",
+            "reallocate($name, heap, ptr, size, BadBlock::kFails)"),
+    Routine("void* shmemx_heap_malloc_max(shmemx_heap_t heap, size_t size, size_t* granted)",
+            "allocate_largest($name, heap, size, granted)"),
+    Routine("int shmemx_heap_malloc_many(shmemx_heap_t heap, size_t count, const size_t* sizes, "
+            "void** blocks)", "allocate_many($name, heap, count, sizes, blocks)"),
+    Routine("int shmemx_heap_free(shmemx_heap_t heap, void* ptr)",
+            "release($name, heap, ptr, BadBlock::kFails)"),
+    Routine("int shmemx_heap_release(shmemx_heap_t heap, void* ptr)", "release_later($name, heap, ptr)"),
+    Routine("size_t shmemx_heap_trim(shmemx_heap_t heap)", "trim(heap)"),
+    Routine("void shmemx_heap_get_stats(shmemx_heap_t heap, shmemx_heap_stats_t* stats)",
+            "get_heap_stats(heap, stats)"),
+]
+
+_PART = "size_t first, size_t count"
+
+MIRRORS = [
+    Routine("int shmemx_mirror_create(size_t count, size_t size, shmemx_mirror_t* mirror)",
+            "create_mirror($name, std::nullopt, count, size, mirror)"),
+    Routine("int shmemx_mirror_create_symmetric(shmemx_heap_t heap, size_t count, size_t size, "
+            "shmemx_mirror_t* mirror)", "create_mirror($name, heap, count, size, mirror)"),
+    Routine("int shmemx_mirror_destroy(shmemx_mirror_t mirror)", "destroy_mirror($name, mirror)"),
+    Routine("size_t shmemx_mirror_count(shmemx_mirror_t mirror)", "mirror_or_none($name, mirror).size()"),
+    Routine("void* shmemx_mirror_host(shmemx_mirror_t mirror)", "mirror_or_none($name, mirror).host()"),
+    Routine("void* shmemx_mirror_device(shmemx_mirror_t mirror)", "mirror_or_none($name, mirror).device()"),
+] + [
+    Routine(f"int shmemx_mirror_{verb}{suffix}(shmemx_mirror_t mirror, {value}{_PART}{parameter})",
+            f"{action}, {{first, count, {stream}}})")
+    for verb, value, action in (("fill", "const void* value, ", "fill_mirror($name, mirror, value"),
+                                ("upload", "", "copy_mirror($name, mirror, &Mirror::upload"),
+                                ("download", "", "copy_mirror($name, mirror, &Mirror::download"))
+    for suffix, parameter, stream in (("", "", "std::nullopt"), ("_on_stream", ", void* stream", "stream"))
 ]
 
 _CONFIG = "const shmem_team_config_t*"
@@ -283,7 +330,7 @@ REDUCTIONS = [
 
 # Each family becomes one source file, so that they compile side by side.
 FAMILIES = {
-    "setup": SETUP + MEMORY + TEAMS,
+    "setup": SETUP + MEMORY + MIRRORS + TEAMS,
     "rma": PUT_AND_GET,
     "strided": STRIDED,
     "signals": SIGNAL,

@@ -5,6 +5,7 @@
 //   my_pe(), world()                    this PE, and the set of all
 //   locate(extent, pe) -> Remote        checks an Extent or a Word and translates it
 //   in_heap(extent), heap(address, pe)  the same in two steps, for the common case
+//   peers_of(extent) -> Peers           checks an array once, to translate for many PEs
 //   control(address, pe) -> Remote      translates an address of the library's own state
 //   put, get (group, ..., size)         each member issues its share; size is bytes or Strides
 //   post(remote, note)                  writes a barrier's note into control memory
@@ -125,7 +126,9 @@ struct Call {
   template <class T>
   SYMHEAP_INLINE auto word(const char* argument, const T* address, int pe) const {
     const Word remote{argument, address, sizeof(T)};
-    if (SYMHEAP_UNLIKELY(!both(has_pe(pe), fabric.in_heap(remote)))) {
+    // A GPU's fabric does best with the whole job, as it can then translate while it checks.
+    if (std::is_pointer_v<decltype(fabric.heap(address, pe))> ||
+        SYMHEAP_UNLIKELY(!both(has_pe(pe), fabric.in_heap(remote)))) {
       return fabric.locate(remote, checked_pe(pe));
     }
     return fabric.heap(address, pes.world_pe(pe));

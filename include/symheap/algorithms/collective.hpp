@@ -77,8 +77,17 @@ struct Collective {
 template <class C>
 SYMHEAP_INLINE void check_collective(const C& call, int rank, const Collective& c) {
   const int members = call.pes.size;
+  // A heap's PEs are a progression too, so with the first two and the last it has all members.
   const auto check = [&](const Extent& extent) {
-    if (extent.count != 0) static_cast<void>(call.fabric.locate(extent, call.fabric.my_pe()));
+    if (extent.count == 0) return;
+    const auto peers = call.fabric.peers_of(extent);
+    SYMHEAP_NO_UNROLL
+    for (int member = 0; member < members; ++member) {
+      if (member == 2) member = members - 1;
+      const int pe = call.pes.world_pe(member);
+      if (SYMHEAP_UNLIKELY(!peers.include(pe)))
+        call.fabric.fail({FaultKind::kNotMember, extent.argument, pe});
+    }
   };
   if (c.verb == Verb::kBroadcast) static_cast<void>(call.checked_pe(c.root, "PE_root"));
   if (c.verb == Verb::kAlltoalls) {
@@ -114,20 +123,39 @@ SYMHEAP_INLINE char* offset_by(const void* address, std::size_t bytes) {
   return const_cast<char*>(static_cast<const char*>(address)) + bytes;
 }
 
+// Checks an alltoallv's counts, and tells each member its own.
+template <class C>
+SYMHEAP_INLINE void announce_counts(const C& call, int rank, const Collective& c) {
+  SYMHEAP_NO_UNROLL
+  for (int pe = 0; pe < call.pes.size; ++pe) {
+    const auto count =
+        call.fabric.template load<std::uint64_t>(call.own_word("send_counts", c.send_counts + pe));
+    if (SYMHEAP_UNLIKELY(count > c.count)) {
+      call.fabric.fail(
+          {FaultKind::kCount, "send_counts[i]", static_cast<std::int64_t>(count), c.count});
+    }
+    if (call.group.rank() == 0)
+      call.fabric.store(call.word("recv_counts", c.recv_counts + rank, pe), count);
+  }
+}
+
 // This member's part of a collective that only moves data. For a collect, `before` is the count of
 // elements that lower members contribute. Members start with different peers, to spread the load.
 template <class C>
 SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std::size_t before) {
   const Frugal<decltype(C::group)> group{call.group};
-  const auto remote = [&](const char* argument, const void* address, std::size_t count, int pe) {
-    return call.array({argument, address, count, c.element}, pe, argument, address);
-  };
   if (c.verb == Verb::kBroadcast) {
     if (rank == c.root && (c.root_keeps_dest || c.dest == c.source)) return;
-    call.fabric.get(group, c.dest, remote("source", c.source, c.count, c.root), c.bytes());
+    call.fabric.get(group, c.dest,
+                    call.fabric.locate(c.source_extent(1), call.pes.world_pe(c.root)), c.bytes());
     return;
   }
   const std::size_t place = (c.verb == Verb::kCollect ? before : rank * c.count) * c.element;
+  if (c.verb == Verb::kAlltoallv) announce_counts(call, rank, c);
+  const auto counts = call.fabric.peers_of(Extent{
+      "send_counts", c.send_counts, c.verb == Verb::kAlltoallv ? 1U : 0U, sizeof(std::size_t)});
+  const auto dests =
+      call.fabric.peers_of(Extent{"dest", offset_by(c.dest, place * c.dst), c.count, c.element});
   SYMHEAP_NO_UNROLL
   for (int step = 1; step <= call.pes.size; ++step) {
     const int pe = rank + step - (rank + step < call.pes.size ? 0 : call.pes.size);
@@ -135,22 +163,16 @@ SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std:
     const char* from = offset_by(c.source, unhoisted(c.scatters() ? pe * c.bytes() * c.sst : 0));
     std::size_t count = unhoisted(c.count);
     if (c.verb == Verb::kAlltoallv) {
-      count = call.fabric.template load<std::uint64_t>(
-          call.own_word("send_counts", c.send_counts + pe));
-      if (SYMHEAP_UNLIKELY(count > c.count)) {
-        call.fabric.fail(
-            {FaultKind::kCount, "send_counts[i]", static_cast<std::int64_t>(count), c.count});
-      }
-      if (call.group.rank() == 0) {
-        call.fabric.store(call.word("recv_counts", c.recv_counts + rank, pe), std::uint64_t{count});
-      }
+      const auto sent =
+          call.fabric.template load<std::uint64_t>(counts(c.send_counts + pe, call.fabric.my_pe()));
+      if (sent < count) count = sent;  // Never more, even if it has changed since its check.
     }
     if (c.verb == Verb::kAlltoalls) {
       const StridedCopy copy{to, from, c.dst, c.sst, 1, count, c.element};
       call.fabric.put(call.group, strided_remote(call, Direction::kPut, copy, pe), from,
                       copy.strides());
     } else if (pe != rank || to != from) {
-      call.fabric.put(group, remote("dest", to, count, pe), from, count * c.element);
+      call.fabric.put(group, dests(to, call.pes.world_pe(pe)), from, count * c.element);
     }
   }
 }
@@ -176,15 +198,16 @@ SYMHEAP_INLINE Stretch stretch_of(const Collective& c, int rank, int members) {
 template <class Appetite, class C, class R>
 SYMHEAP_INLINE void combine_data(const C& call, int rank, const Collective& c, R /*reducer*/) {
   const Stretch mine = stretch_of(c, rank, call.pes.size);
-  const auto at = [&call](char* address) {
-    return [&call, address](int member) {
-      return call.fabric.heap(address, call.pes.world_pe(member));
+  const auto at = [&call](const char* argument, const void* array, std::size_t offset) {
+    return [&call, peers = call.fabric.peers_of(Extent{argument, array, 1, 1}),
+            address = offset_by(array, offset)](int member) {
+      return peers(address, call.pes.world_pe(static_cast<int>(unhoisted(member))));
     };
   };
   R::template combine<Appetite>(
       call.group,
-      columns(c.spread(), call.pes.size, rank, at(offset_by(c.source, mine.source)),
-              at(offset_by(c.dest, mine.dest))),
+      columns(c.spread(), call.pes.size, rank, at("source", c.source, mine.source),
+              at("dest", c.dest, mine.dest)),
       mine.count);
 }
 
@@ -199,14 +222,15 @@ SYMHEAP_INLINE bool fan_out(const C& call, int rank, const Collective& c) {
     return false;
   const Stretch mine =
       from_root ? stretch_of(c, rank, call.pes.size) : Stretch{0, rank * c.bytes(), c.count};
-  const auto* from = reinterpret_cast<const Vector*>(call.fabric.heap(
+  const auto* from = reinterpret_cast<const Vector*>(call.fabric.peers_of(c.source_extent(1))(
       offset_by(c.source, mine.source), call.pes.world_pe(from_root ? c.root : rank)));
+  const auto dests = call.fabric.peers_of(c.dest_extent(1));
   in_batches(
       call.group, mine.count * c.element / sizeof(Vector), [&](std::size_t i) { return from[i]; },
       [&](std::size_t i, const Vector& vector) {
         for (int member = 0; member < call.pes.size; ++member) {
-          reinterpret_cast<Vector*>(call.fabric.heap(offset_by(c.dest, mine.dest),
-                                                     call.pes.world_pe(member)))[i] = vector;
+          reinterpret_cast<Vector*>(
+              dests(offset_by(c.dest, mine.dest), call.pes.world_pe(member)))[i] = vector;
         }
       });
   return true;

@@ -24,9 +24,14 @@ SYMHEAP_DEVICE_INLINE int n_pes(const DeviceCall<Thread>& call) {
 
 SYMHEAP_DEVICE_INLINE void* peer_pointer(const DeviceCall<Thread>& call, const void* dest, int pe) {
   const Word byte{"dest", dest, 1};
-  const bool mapped =
-      pe >= 0 && pe < n_pes(call) && (call.fabric.in_heap(byte) || call.fabric.holds(byte));
-  return mapped ? call.fabric.control(dest, call.pes.world_pe(pe)) : nullptr;
+  if (pe < 0 || pe >= n_pes(call)) return nullptr;
+  const DeviceFabric& fabric = call.fabric;
+  const int heap = fabric.in_heap(byte) ? 0 : fabric.heap_at(dest);
+  const DeviceFabric::Peers peers = fabric.peers_in(heap);
+  pe = call.pes.world_pe(pe);
+  return (fabric.in_heap(byte, heap) || fabric.holds(heap, byte)) && peers.include(pe)
+             ? peers(dest, pe)
+             : nullptr;
 }
 
 template <class Group>

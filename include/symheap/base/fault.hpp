@@ -13,10 +13,13 @@ enum class FaultKind : std::uint32_t {
   kComparison,       // `value` is no SHMEM_CMP_*
   kSignalOperation,  // `value` is no SHMEM_SIGNAL_*
   kNoRemoteAtomics,  // PE `value` is behind a link without atomics
+  kNotMember,        // PE `value` has no part in the heap
   kHandle,           // `value` is no live team or context
   kStride,           // `value` is below `count`
   kCount,            // `value` is above `count`
   kOverlap,          // with the source
+  kNotLive,          // address `value` is in a pool, but no block starts there
+  kNotInPool,        // address `value`
 };
 
 struct Fault {

@@ -45,37 +45,102 @@ struct DeviceFabric {
     *local = value;
   }
 
+  // The team heap whose addresses these are, from one up. Zero is the default heap, or none.
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE int heap_at(const void* address) const {
+    int heap = state.last_heap;
+    SYMHEAP_NO_UNROLL
+    while (heap != 0 &&
+           address_of(address) - address_of(state.heaps[heap].base) >= state.heaps[heap].capacity)
+      --heap;
+    return heap;
+  }
+
   // The heap may have grown since this kernel started.
   template <class Range>
-  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool holds(const Range& range) const {
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool holds(int heap, const Range& range) const {
     return state.control != nullptr &&
-           range.within(state.heap, load_relaxed(&state.control->heap_bytes));
+           range.within(state.heaps[heap].base, load_relaxed(state.control->heap_bytes + heap));
   }
 
   template <class Range>
   SYMHEAP_DEVICE_COLD static void check_again(const DeviceState& state, const char* routine,
-                                              Range range) {
+                                              Range range, int pe) {
     const DeviceFabric fabric{state, routine};
-    if (!fabric.holds(range)) fabric.fail(range.fault());
+    const int heap = fabric.heap_at(range.address);
+    if (!fabric.holds(heap, range)) fabric.fail(range.fault());
+    if (!fabric.peers_in(heap).include(pe))
+      fabric.fail({FaultKind::kNotMember, range.argument, pe});
+  }
+
+  template <class Range>
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool in_heap(const Range& range, int heap = 0) const {
+    return range.within(state.heaps[heap].base, state.heaps[heap].bytes);
+  }
+
+  SYMHEAP_DEVICE_INLINE static char* moved(const void* address, std::ptrdiff_t distance) {
+    return as_global(const_cast<char*>(static_cast<const char*>(address)) + distance);
+  }
+
+  // Translates for one heap.
+  struct Peers {
+    const DeviceState& state;
+    int row;
+
+    [[nodiscard]] SYMHEAP_DEVICE_INLINE std::ptrdiff_t distance(int pe) const {
+      return state.to_peer[row + pe];
+    }
+    [[nodiscard]] SYMHEAP_DEVICE_INLINE bool include(int pe) const {
+      return distance(pe) != kNoPeer;
+    }
+    SYMHEAP_DEVICE_INLINE char* operator()(const void* address, int pe) const {
+      return moved(address, distance(pe));
+    }
+  };
+
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE Peers peers_in(int heap) const {
+    return {state, heap * state.n_pes};
+  }
+
+  // The heap of a range outside the default one, as this kernel knows that.
+  template <class Range>
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE Peers look_further(Range range, int pe) const {
+    range.address = reinterpret_cast<const void*>(unhoisted(address_of(range.address)));
+    const int heap = heap_at(range.address);
+    if (!both(in_heap(range, heap), peers_in(heap).include(pe)))
+      check_again(state, routine, range, pe);
+    return peers_in(heap);
+  }
+
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE Peers peers_of(const Extent& array) const {
+    return SYMHEAP_UNLIKELY(!in_heap(array)) && array.count != 0 ? look_further(array, my_pe())
+                                                                 : peers_in(0);
   }
 
   [[nodiscard]] SYMHEAP_DEVICE_INLINE char* control(const void* address, int pe) const {
-    return as_global(const_cast<char*>(static_cast<const char*>(address)) + state.to_peer[pe]);
+    return peers_in(0)(address, pe);
   }
 
   [[nodiscard]] SYMHEAP_DEVICE_INLINE char* heap(const void* address, int pe) const {
     return control(address, pe);
   }
 
-  template <class Range>
-  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool in_heap(const Range& range) const {
-    return range.within(state.heap, state.heap_bytes);
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE char* locate(const Extent& array, int pe) const {
+    return SYMHEAP_UNLIKELY(!in_heap(array)) ? look_further(array, pe)(array.address, pe)
+                                             : heap(array.address, pe);
   }
 
-  template <class Range>
-  [[nodiscard]] SYMHEAP_DEVICE_INLINE char* locate(const Range& range, int pe) const {
-    if (SYMHEAP_UNLIKELY(!in_heap(range))) check_again(state, routine, range);
-    return control(range.address, pe);
+  // Around a copy a call would cost registers. For one word, the search inline would cost time.
+  SYMHEAP_DEVICE_COLD static std::ptrdiff_t distance_elsewhere(const DeviceState& state,
+                                                               const char* routine, Word word,
+                                                               int pe) {
+    return DeviceFabric{state, routine}.look_further(word, pe).distance(pe);
+  }
+
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE char* locate(const Word& word, int pe) const {
+    auto distance =
+        static_cast<std::ptrdiff_t>(unhoisted(state.to_peer[pe]));  // Before the branch.
+    if (SYMHEAP_UNLIKELY(!in_heap(word))) distance = distance_elsewhere(state, routine, word, pe);
+    return moved(word.address, distance);
   }
 
   template <class Group, class Size>

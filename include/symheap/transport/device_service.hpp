@@ -15,6 +15,27 @@ SYMHEAP_DEVICE_INLINE void copy_text(char (&to)[kBytes], const char* from) {
   for (std::size_t i = 0; i + 1 < kBytes && from[i] != '\0'; ++i) to[i] = from[i];
 }
 
+SYMHEAP_DEVICE_INLINE void write_record(FaultRecord& record, const char* routine,
+                                        const Fault& fault) {
+  record.fault = fault;
+  record.block = Block::block_in_grid();
+  record.thread = Block::rank();
+  copy_text(record.routine, routine);
+  copy_text(record.argument, fault.argument);
+  release_fence();  // Orders the record before its flag; pairs with the host's load of the flag.
+  store_relaxed(&record.written, 1);
+}
+
+// Has the host print a bad block, if it is the job's first on this PE. The kernel goes on.
+SYMHEAP_DEVICE_COLD void report_from_kernel(const DeviceState& state, const char* routine,
+                                            FaultKind kind, const void* block) {
+  if (state.window == nullptr ||
+      apply_atomic(AtomicOp::kSwap, &state.control->notice_claimed, 1) != 0)
+    return;
+  write_record(state.window->notice, routine,
+               {kind, "block", reinterpret_cast<std::intptr_t>(block)});
+}
+
 // The trap waits for the host, which could otherwise see the kernel's failure, and exit, before it
 // has printed the cause.
 [[noreturn]] SYMHEAP_DEVICE_COLD void stop_kernel(const DeviceState& state, const char* routine,
@@ -32,14 +53,7 @@ SYMHEAP_DEVICE_INLINE void copy_text(char (&to)[kBytes], const char* from) {
               "SYMHEAP_MEMORY=gpu",
         routine);
   } else if (apply_atomic(AtomicOp::kSwap, &state.control->fault_claimed, 1) == 0) {
-    FaultRecord& record = window->fault;
-    record.fault = {kind, nullptr, value, count, element};
-    record.block = Block::block_in_grid();
-    record.thread = Block::rank();
-    copy_text(record.routine, routine);
-    copy_text(record.argument, argument);
-    release_fence();  // Orders the record before its flag; pairs with the host's load of the flag.
-    store_relaxed(&record.written, 1);
+    write_record(window->fault, routine, {kind, argument, value, count, element});
   }
   SYMHEAP_NO_UNROLL
   for (int i = 0; i < kPatience; ++i) {

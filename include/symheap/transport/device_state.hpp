@@ -9,8 +9,15 @@
 
 namespace symheap::core {
 
-inline constexpr int kDeviceLayout = 2;
+inline constexpr int kDeviceLayout = 3;
 inline constexpr int kMaxGpuPes = 64;
+
+// These count the default heap. Each heap takes one distance for every PE of the job.
+inline constexpr int kMaxGpuHeaps = 33;
+inline constexpr int kMaxDistances = 5 * kMaxGpuPes;
+
+// In place of the distance to a PE that has no part in a heap. Real ones are whole pages.
+inline constexpr std::ptrdiff_t kNoPeer = 1;
 
 // Written by the first thread that fails. The host sets `printed` once the message is out.
 struct FaultRecord {
@@ -38,6 +45,7 @@ struct Mailbox {
 // Pinned host memory that kernels can reach.
 struct HostWindow {
   FaultRecord fault;
+  FaultRecord notice;  // Of a mistake that a kernel survives.
   alignas(64) Mailbox mailbox;
 };
 
@@ -62,8 +70,9 @@ inline constexpr unsigned kTightPackets = 64;
 
 // GPU memory in front of the heap, for what changes while kernels run.
 struct DeviceControl {
-  std::uint64_t heap_bytes;
+  std::uint64_t heap_bytes[kMaxGpuHeaps];
   std::uint32_t fault_claimed;
+  std::uint32_t notice_claimed;
   std::uint32_t mailbox_locked;
   std::uint64_t mailbox_served;
   std::uint64_t teams[kMaxTeams];  // PackedTeam
@@ -80,16 +89,25 @@ struct DeviceControl {
   }
 };
 
+struct HeapBounds {
+  char* base;
+  std::size_t bytes;  // A running kernel may hold an old, smaller value.
+  std::size_t capacity;
+};
+
 // Constant memory. All zero until the library binds a GPU, so that every check fails.
 struct DeviceState {
   int my_pe;
   int n_pes;
-  char* heap;
-  std::size_t heap_bytes;  // A running kernel may hold an old, smaller value.
-  DeviceControl* control;  // Null when the heap is in host memory.
+  DeviceControl* control;  // Null until a GPU is bound.
   HostWindow* window;
-  std::uint64_t pes_without_atomics;   // One bit each.
-  std::ptrdiff_t to_peer[kMaxGpuPes];  // Added to a local address, gives that PE's copy.
+  std::uint64_t pes_without_atomics;  // One bit each.
+  int last_heap;
+  HeapBounds heaps[kMaxGpuHeaps];  // The default heap is the first.
+
+  // Added to a local address, each gives a PE's copy; there is a row of n_pes for each heap. Unused
+  // rows hold kNoPeer, as a kernel older than a heap may see its bounds but not its row.
+  std::ptrdiff_t to_peer[kMaxDistances];
 };
 
 }  // namespace symheap::core
