@@ -15,6 +15,17 @@ else()
 endif()
 install(TARGETS symheap-bench)
 
+# The allocators, in one process.
+find_package(benchmark QUIET)
+if(benchmark_FOUND)
+  add_executable(symheap-bench-memory memory/strategies.cpp)
+  target_link_libraries(symheap-bench-memory PRIVATE symheap::symheap benchmark::benchmark_main)
+  if(NOT SYMHEAP_BACKEND STREQUAL none)
+    target_sources(symheap-bench-memory PRIVATE memory/mirror.cpp)
+    symheap_gpu_sources(symheap-bench-memory memory/caching.hip memory/pool.hip)
+  endif()
+endif()
+
 find_library(SYMHEAP_OSHMEM oshmem HINTS ${MPI_CXX_INCLUDE_DIRS} PATH_SUFFIXES ../lib)
 if(SYMHEAP_OSHMEM)
   add_executable(symheap-bench-openmpi host_rows.cpp no_gpu.cpp start_openmpi.cpp)

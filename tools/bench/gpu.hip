@@ -56,8 +56,8 @@ unsigned count_on_gpu(const std::function<void(unsigned*)>& launch) {
 }
 
 void run_kernel_rows(Harness& h) {
-  const Buffers buffers{static_cast<char*>(SHMEM(malloc)(Buffers::kBytes)),
-                        static_cast<char*>(SHMEM(malloc)(Buffers::kBytes))};
+  const Buffers buffers{static_cast<char*>(allocate(Buffers::kBytes)),
+                        static_cast<char*>(allocate(Buffers::kBytes))};
   h.verify("allocating the buffers", buffers.source != nullptr && buffers.dest != nullptr);
   fill_pattern<<<256, 256>>>(buffers.source, h.me());
   check(hipDeviceSynchronize());
@@ -65,8 +65,8 @@ void run_kernel_rows(Harness& h) {
   run_copy_rows(h, buffers);
   run_collective_rows(h, buffers);
   check(hipDeviceSynchronize());
-  SHMEM(free)(buffers.source);
-  SHMEM(free)(buffers.dest);
+  release(buffers.source);
+  release(buffers.dest);
 }
 
 }  // namespace bench

@@ -3,17 +3,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <stdexcept>
 
+#include "check.hpp"
 #include "harness.hpp"
 #include "library.hpp"
-#include "port/hip.hpp"
 
 namespace bench {
-
-inline void check(hipError_t result) {
-  if (result != hipSuccess) throw std::runtime_error(hipGetErrorString(result));
-}
 
 // The GPU's own time for what `launch` queues on the default stream.
 double gpu_seconds_of(const std::function<void()>& launch);

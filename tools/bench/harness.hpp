@@ -16,6 +16,7 @@ struct Options {
   std::string json;
   int samples = 7;
   bool quick = false;
+  bool team_heap = false;
 };
 
 struct Unit {

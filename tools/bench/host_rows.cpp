@@ -24,16 +24,41 @@ void allocation(Harness& h, std::size_t live) {
   const std::string row = "host malloc + free, " + std::to_string(live) + " live blocks";
   if (!h.wants(row)) return;
   std::vector<void*> blocks(live == 0 ? 0 : 2 * static_cast<std::size_t>(h.repeats(live)));
-  for (void*& block : blocks) block = SHMEM(malloc)(64);
-  for (std::size_t i = 0; i < blocks.size(); i += 2) SHMEM(free)(blocks[i]);
+  for (void*& block : blocks) block = allocate(64);
+  for (std::size_t i = 0; i < blocks.size(); i += 2) release(blocks[i]);
   std::minstd_rand random(1);  // All PEs need equal sizes.
   time_steps(h, row, 2000, [&](int) {
-    void* block = SHMEM(malloc)(1 + random() % 4096);
+    void* block = allocate(1 + random() % 4096);
     h.verify(row, block != nullptr);
-    SHMEM(free)(block);
+    release(block);
   });
-  for (std::size_t i = 1; i < blocks.size(); i += 2) SHMEM(free)(blocks[i]);
+  for (std::size_t i = 1; i < blocks.size(); i += 2) release(blocks[i]);
 }
+
+#if defined(BENCH_SYMHEAP)
+void heap_calls(Harness& h) {
+  time_steps(h, "host malloc + release", 2000,
+             [](int) { shmemx_heap_release(heap, allocate(4096)); });
+  time_steps(h, "host malloc_max + free", 2000,
+             [&](int) { release(shmemx_heap_malloc_max(heap, 64 + h.me(), nullptr)); });
+  const std::vector<std::size_t> sizes(100, 4096);
+  std::vector<void*> blocks(sizes.size());
+  time_steps(h, "host malloc_many + release, 100 blocks", 200, [&](int) {
+    h.verify("malloc_many",
+             shmemx_heap_malloc_many(heap, sizes.size(), sizes.data(), blocks.data()) == 0);
+    for (void* block : blocks) shmemx_heap_release(heap, block);
+  });
+  time_steps(h, "host malloc + free + trim, 256 MiB", 2, [](int) {
+    release(allocate(std::size_t{256} << 20));
+    shmemx_heap_trim(heap);
+  });
+  time_steps(h, "host heap create + destroy", 4, [&](int) {
+    shmemx_heap_t made{};
+    h.verify("heap create", shmemx_heap_create(SHMEM_TEAM_WORLD, nullptr, &made) == 0);
+    shmemx_heap_destroy(made);
+  });
+}
+#endif
 
 void transfers(Harness& h, const std::string& label, void* remote, std::size_t bytes,
                std::size_t full) {
@@ -73,7 +98,7 @@ void sums(Harness& h, std::size_t bytes, std::size_t full) {
   const std::string row = "host sum, " + size_label(bytes);
   if (!h.wants(row)) return;
   const std::size_t count = bytes / sizeof(float);
-  auto* source = static_cast<float*>(SHMEM(malloc)(3 * bytes + 1024));
+  auto* source = static_cast<float*>(allocate(3 * bytes + 1024));
   float* dest = source + count;
   std::vector<float> values(count, static_cast<float>(h.me() + 1));
   SHMEM(putmem)(source, values.data(), bytes, h.me());
@@ -90,7 +115,7 @@ void sums(Harness& h, std::size_t bytes, std::size_t full) {
   SHMEM(getmem)(values.data(), dest, bytes, h.me());
   h.verify(row,
            values == std::vector<float>(count, static_cast<float>(h.pes() * (h.pes() + 1)) / 2));
-  SHMEM(free)(source);
+  release(source);
 }
 
 }  // namespace
@@ -98,7 +123,7 @@ void sums(Harness& h, std::size_t bytes, std::size_t full) {
 void run_host_rows(Harness& h, bool gpu_heap) {
   time_steps(h, "host barrier", 5000, [](int) { SHMEM(barrier_all)(); });
   constexpr std::size_t kMiB = std::size_t{1} << 20;
-  void* block = SHMEM(malloc)(kMiB);
+  void* block = allocate(kMiB);
   transfers(h, "8 B", block, 8, gpu_heap ? 500 : 200'000);
   transfers(h, "1 MiB", block, kMiB, 100);
   static long global;
@@ -106,13 +131,14 @@ void run_host_rows(Harness& h, bool gpu_heap) {
 #if !defined(BENCH_NVSHMEM)  // It has none on the host without a network.
   atomics(h, static_cast<long*>(block), gpu_heap);
 #endif
-  SHMEM(free)(block);
+  release(block);
   sums(h, 8, gpu_heap ? 200 : 5000);
   sums(h, 4 * kMiB, 10);
   allocation(h, 0);
   allocation(h, 10'000);
-#if !defined(BENCH_NVSHMEM) && !defined(BENCH_OPENMPI)  // Their cost grows with the holes.
-  allocation(h, 1'000'000);
+#if defined(BENCH_SYMHEAP)
+  allocation(h, 1'000'000);  // The peers' cost grows with the holes.
+  heap_calls(h);
 #endif
 }
 

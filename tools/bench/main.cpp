@@ -60,6 +60,8 @@ int main(int argc, char** argv) try {
   app.add_option("--json", options.json, "Also write the results to this file");
   app.add_flag("--quick", options.quick,
                "A hundredth of the repeats, to check rather than to time");
+  app.add_flag("--team-heap", options.team_heap,
+               "Puts symheap's buffers in a heap of the world, not the default one");
   CLI11_PARSE(app, argc, argv);
 
   MPI_Init(&argc, &argv);

@@ -1,8 +1,7 @@
-#include <shmemx.h>
-
 #include <cstdlib>
 
 #include "harness.hpp"
+#include "library.hpp"
 
 namespace bench {
 
@@ -14,7 +13,8 @@ void start_library(const Options& options) {
                 : options.memory == "gpu-fixed" ? SHMEMX_MEMORY_GPU_FIXED
                                                 : SHMEMX_MEMORY_GPU;
   if (shmemx_init_attr(SHMEMX_INIT_MEMORY, &attr) != 0) std::exit(1);
-  shmem_malloc(1 << 20);
+  if (options.team_heap && shmemx_heap_create(SHMEM_TEAM_WORLD, nullptr, &heap) != 0) std::exit(1);
+  allocate(1 << 20);
 }
 
 void stop_library() { shmem_finalize(); }
