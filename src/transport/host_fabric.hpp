@@ -43,8 +43,7 @@ struct SegmentTable {
     };
     // The second look rules out a slot's old size under its new base.
     for (int slot = load_relaxed(&count); slot-- > 0;) {
-      if (holds(segments[slot]) && holds(segments[slot]))
-        return &segments[slot];  // NOLINT(misc-redundant-expression)
+      if (holds(segments[slot]) && holds(segments[slot])) return &segments[slot];
     }
     return nullptr;
   }
