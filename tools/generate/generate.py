@@ -9,8 +9,9 @@ from typing import Iterable
 
 from dialect import forwards
 from model import Function, Scope, expand
+from nvshmem import NVSHMEM, nvshmem_stream_extras
+from rocshmem import ROCSHMEM
 from table import FAMILIES
-from vendors import NVSHMEM, ROCSHMEM, nvshmem_stream_extras
 
 GROUPS = {"wave": "Wave", "block": "Block"}
 

@@ -1,7 +1,7 @@
-// Both dialects from kernels and streams.
+// NVSHMEM's dialect from kernels and streams.
 #include <nvshmem.h>
 
-#include <rocshmem/rocshmem.hpp>
+#include <array>
 
 #include "port/hip.hpp"
 #include "scenarios/scenario.hpp"
@@ -10,7 +10,6 @@ namespace symheap::test {
 namespace {
 
 struct Shared {
-  int mine;
   int inbox;
   int sum;
   uint64_t signal;
@@ -24,19 +23,6 @@ __global__ void nvshmem_ring(Shared* shared, int* own) {
                                     (me + 1) % nvshmem_n_pes());
   nvshmem_signal_wait_until(&shared->signal, NVSHMEM_CMP_GE, 1);
   nvshmemx_int_sum_reduce_block(NVSHMEM_TEAM_WORLD, &shared->sum, &shared->inbox, 1);
-}
-
-__global__ void rocshmem_ring(Shared* shared) {
-  using namespace rocshmem;
-  __shared__ rocshmem_ctx_t ctx;
-  rocshmem_wg_ctx_create(0, &ctx);
-  shared->mine = rocshmem_my_pe() + 1;
-  __syncthreads();
-  rocshmem_ctx_int_put_signal_wg(ctx, &shared->inbox, &shared->mine, 1, &shared->signal, 1,
-                                 ROCSHMEM_SIGNAL_ADD, shared->mine % rocshmem_ctx_n_pes(ctx));
-  rocshmem_ulong_wait_until(&shared->signal, ROCSHMEM_CMP_GE, 1);
-  rocshmem_ctx_int_sum_reduce_wg(ctx, ROCSHMEM_TEAM_WORLD, &shared->sum, &shared->inbox, 1);
-  rocshmem_wg_ctx_destroy(&ctx);
 }
 
 __global__ void leave() { nvshmem_global_exit(5); }
@@ -67,12 +53,6 @@ SCENARIO(nvshmem_in_kernels) {
                                (nvshmem_my_pe() + 1) % nvshmem_n_pes(), nullptr);
   nvshmemx_uint64_wait_until_all_on_stream(&shared->signal, 1, nullptr, NVSHMEM_CMP_EQ, 5, nullptr);
   REQUIRE(nvshmemx_uint64_g_on_stream(&shared->signal, nvshmem_my_pe(), nullptr) == 5);
-}
-
-SCENARIO(rocshmem_in_kernels) {
-  Shared* shared = start();
-  rocshmem_ring<<<1, 64>>>(shared);
-  expect_ring(shared);
 }
 
 SCENARIO(kernel_exits_globally) {

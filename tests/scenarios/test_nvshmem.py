@@ -36,9 +36,8 @@ int main(int, char** argv) {
 
 
 class OnHost(scenarios.Job):
-    def test_both_dialects_work_on_a_host_heap(self):
-        for vendor in ("nvshmem", "rocshmem"):
-            self.succeeds(f"{vendor}_on_the_host", pes=3, SYMHEAP_MEMORY="host")
+    def test_it_works_on_a_host_heap(self):
+        self.succeeds("nvshmem_on_the_host", pes=3, SYMHEAP_MEMORY="host")
 
 
 @unittest.skipUnless(scenarios.HAS_GPU, "there is no GPU")
@@ -57,11 +56,9 @@ class OnGpu(scenarios.GpuJob):
                             ["mpirun", "-n", "2", "./a.out", "module.cubin"]):
                 subprocess.run(command, cwd=folder, check=True, timeout=120)
 
-    def test_both_dialects_work_with_their_default_heap(self):
-        for vendor in ("nvshmem", "rocshmem"):
-            self.succeeds(f"{vendor}_in_kernels", pes=3)
-            self.succeeds(f"{vendor}_in_kernels", SYMHEAP_PES_PER_NODE=1)
+    def test_it_works_with_its_default_heap(self):
+        self.succeeds("nvshmem_in_kernels", pes=3)
+        self.succeeds("nvshmem_in_kernels", SYMHEAP_PES_PER_NODE=1)
         self.fails("kernel_exits_globally", status=5)
         self.program = "scenarios"
-        for vendor in ("nvshmem", "rocshmem"):
-            self.succeeds(f"{vendor}_on_the_host", pes=3)
+        self.succeeds("nvshmem_on_the_host", pes=3)

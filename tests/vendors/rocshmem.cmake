@@ -1,0 +1,10 @@
+target_sources(scenarios PRIVATE vendors/rocshmem_host.cpp)
+target_link_libraries(scenarios PRIVATE symheap::rocshmem)
+symheap_python_test(rocshmem.host scenarios test_rocshmem.OnHost)
+
+if(TARGET gpu_scenarios)
+  symheap_gpu_sources(gpu_scenarios vendors/rocshmem_kernels.hip)
+  target_link_libraries(gpu_scenarios PRIVATE symheap::rocshmem)
+  symheap_python_test(rocshmem.gpu scenarios test_rocshmem.OnGpu)
+  set_tests_properties(rocshmem.gpu PROPERTIES SKIP_REGULAR_EXPRESSION "there is no GPU")
+endif()
