@@ -92,25 +92,26 @@ bool start_job(const char* routine, const InitRequest& request) {
 
   share_globals();  // Before any thread starts.
   const StartAlarm alarm(routine);
-  std::unique_ptr<Bootstrap> bootstrap = std::move(self.bootstrap);
+  std::unique_ptr<Bootstrap> fresh;  // A kept one outlives an init that fails.
   try {
     if (request.own) {
-      bootstrap = request.own->start();
-    } else if (!bootstrap || request.communicator != nullptr) {
-      bootstrap = start_mpi(request.communicator, request.thread_multiple);
+      fresh = request.own->start();
+    } else if (!self.bootstrap || request.communicator != nullptr) {
+      fresh = start_mpi(request.communicator, request.thread_multiple);
     }
   } catch (const StartFailure& failure) {
     if (*failure.what() != '\0') log_failure(routine, failure);
     return false;
   }
+  Bootstrap& bootstrap = fresh ? *fresh : *self.bootstrap;
   try {
-    self.job = std::make_unique<Job>(host_view, *bootstrap, request);
+    self.job = std::make_unique<Job>(host_view, bootstrap, request);
   } catch (const SharedError& error) {
-    if (bootstrap->rank() == 0) log(formatted("{}: {}", routine, error.what()));
-    bootstrap->meet();  // No PE exits, and so has PE 0 killed, before the message is out.
+    if (bootstrap.rank() == 0) log(formatted("{}: {}", routine, error.what()));
+    bootstrap.meet();  // No PE exits, and so has PE 0 killed, before the message is out.
     return false;
   }
-  self.bootstrap = std::move(bootstrap);
+  if (fresh) self.bootstrap = std::move(fresh);
   self.pid = getpid();
   self.inits = 1;
   finish_first_at_exit();

@@ -122,7 +122,8 @@ class Package(Outside):
     @unittest.skipUnless(BACKEND == "cuda", "this is not a CUDA build")
     def test_nvcc_with_relocatable_code(self):
         self.shell("OSHCXX_CXX=nvcc oshc++ -Werror all-warnings -dc -x cu other.hip ring.cu")
-        self.shell(f"nvcc ring.o other.o {FLAGS}")
+        self.assertEqual(self.shell(f"nvcc ring.o other.o {FLAGS} -L{self.libdir}/symheap/nvshmem/lib "
+                                    "-lnvshmem_device"), "")
         self.expect_ring("./a.out", on_gpu=True)
 
     @unittest.skipUnless(BACKEND == "hip", "this is not a HIP build")

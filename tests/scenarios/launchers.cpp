@@ -69,6 +69,11 @@ SCENARIO(by_nvshmem_id) {
   nvshmem_init();
   nvshmem_finalize();
   ring_without_mpi();
+  if (!setting("FAIL_ONCE").empty()) {
+    setenv("SYMHEAP_TIMEOUT", "soon", 1);
+    REQUIRE(nvshmemx_hostlib_init_attr(0, nullptr) != 0);
+    unsetenv("SYMHEAP_TIMEOUT");
+  }
   nvshmem_init();
   ring_without_mpi();
 }

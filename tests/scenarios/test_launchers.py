@@ -30,6 +30,11 @@ class Launchers(unittest.TestCase):
                     self.assertEqual(self.run_pes(scenario, {}, {}, {}, SYMHEAP_PES_PER_NODE=per_node),
                                      [(0, "finished\n")] * 3)
 
+    def test_the_job_of_an_id_outlives_an_init_that_fails(self):
+        first, second = self.run_pes("by_nvshmem_id", {}, {}, FAIL_ONCE=1)
+        self.assertEqual((first[0], second), (0, (0, "finished\n")))
+        self.assertIn("SYMHEAP_TIMEOUT=soon", first[1])
+
     def test_a_wrong_secret_is_refused_and_the_missing_pe_is_named(self):
         maker, friend, stranger = self.run_pes("by_id", {}, {}, {"SPOIL_ID": A_BYTE_OF_THE_SECRET},
                                                SYMHEAP_START_TIMEOUT=1)

@@ -7,6 +7,8 @@ from pathlib import Path
 import test_scenarios as scenarios
 
 ROOT = Path(__file__).resolve().parents[2]
+INCLUDES = [f"-I{ROOT}/include", f"-I{ROOT}/include/vendors/nvshmem",
+            f"-I{scenarios.BIN.parent}/generated/include"]
 MODULE = """#include <nvshmem.h>
 extern "C" __global__ void pass_on(int* inbox) { nvshmem_int_p(inbox, 7, 1 - nvshmem_my_pe()); }
 """
@@ -39,14 +41,22 @@ class OnHost(scenarios.Job):
     def test_it_works_on_a_host_heap(self):
         self.succeeds("nvshmem_on_the_host", pes=3, SYMHEAP_MEMORY="host")
 
+    def test_an_absent_call_fails_to_compile(self):
+        def compiles(call):
+            return subprocess.run(["c++", "-fsyntax-only", *INCLUDES, "-x", "c++", "-"], text=True,
+                                  input=f"#include <nvshmem.h>\nint main() {{ {call}; }}",
+                                  capture_output=True).returncode == 0
+
+        self.assertTrue(compiles("nvshmem_quiet()"))
+        self.assertFalse(compiles("nvshmemx_buffer_register(nullptr, 1)"))
+
 
 @unittest.skipUnless(scenarios.HAS_GPU, "there is no GPU")
 class OnGpu(scenarios.GpuJob):
     @unittest.skipUnless(os.environ["BACKEND"] == "cuda", "this is not a CUDA build")
     def test_a_module_that_is_loaded_at_run_time_works(self):
         build = scenarios.BIN.parent
-        nvcc = [os.environ["NVCC"], "-arch=native", f"-I{ROOT}/include", f"-I{ROOT}/include/vendors/nvshmem",
-                f"-I{build}/generated/include"]
+        nvcc = [os.environ["NVCC"], "-arch=native", *INCLUDES]
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "module.cu").write_text(MODULE)
             Path(folder, "loader.cpp").write_text(LOADER)

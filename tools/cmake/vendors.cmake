@@ -48,8 +48,11 @@ symheap_vendor(nvshmem HEADER nvshmem.h VERSION 3.4.5 PACKAGE NVSHMEM
         device/nvshmemx_collective_launch_apis.h
   LIBRARIES libnvshmem.so libnvshmem_host.so libnvshmem_host.so.3
   TARGETS nvshmem::nvshmem nvshmem::nvshmem_host nvshmem::nvshmem_device)
-# Device code is all in the headers.
-file(CONFIGURE OUTPUT ${staged}/nvshmem/root/lib/libnvshmem_device.a CONTENT "!<arch>\n")
+# Device code is all in the headers, but nvlink warns of an archive with no member.
+file(CONFIGURE OUTPUT ${staged}/nothing.c CONTENT "typedef int nothing;\n")
+add_library(symheap_nvshmem_device STATIC ${staged}/nothing.c)
+set_target_properties(symheap_nvshmem_device PROPERTIES OUTPUT_NAME nvshmem_device
+                      ARCHIVE_OUTPUT_DIRECTORY ${staged}/nvshmem/root/lib)
 
 set(parts common RMA RMA_X AMO SIG_OP COLL P2P_SYNC device mpi)
 list(TRANSFORM parts REPLACE "(.+)" "rocshmem/rocshmem_\\1.hpp")
