@@ -11,6 +11,8 @@ CTX = "rocshmem_ctx_t"
 AS_UNSIGNED = {"char": "uchar", "schar": "uchar", "short": "ushort", "int": "uint", "long": "ulong",
                "longlong": "ulonglong", "ptrdiff": "ulong"}
 WAITED_AS = {"int8": "schar", "uint8": "uchar", "int16": "short", "uint16": "ushort"}
+WIDTHS = {**dict.fromkeys("float int uint int32 uint32".split(), "32"),
+          **dict.fromkeys("double long ulong longlong ulonglong int64 uint64 size ptrdiff".split(), "64")}
 INTEGERS = tuple(t for t in NUMBERS if t not in types("float double"))
 
 
@@ -22,6 +24,8 @@ def rocshmem_collectives() -> Iterator[Rule]:
                 yield Rule(stem, variants, (caller,), stem, AS_BITS, "", caller == BLOCK, "int")
                 yield Rule(f"ctx_{stem}", variants, (caller,), stem, AS_BITS, CTX, caller == BLOCK, "int")
     yield Rule("ctx_$N_broadcast", ELEMENTS, (PLAIN,), "$N_broadcast", AS_BITS, CTX, True, "int")
+    # An active set moves only elements of 32 and 64 bits.
+    yield Rule("ctx_$N_broadcast", types(" ".join(WIDTHS)), (PLAIN,), "broadcast$N", WIDTHS, CTX, True, "int")
     for op in ARITHMETIC + LOGIC:
         variants, stand_ins = (INTEGERS, AS_UNSIGNED) if op in LOGIC else (ELEMENTS, {})
         for verb in ("reduce", "reduce_scatter"):
@@ -29,7 +33,7 @@ def rocshmem_collectives() -> Iterator[Rule]:
 
 
 ROCSHMEM = Dialect([
-    *SHARED, Rule("ctx_destroy"), Rule("team_split_2d"),
+    *(rule for rule in SHARED if rule.stem != "align"), Rule("ctx_destroy"), Rule("team_split_2d"),
     *(rule for ctx in ("", "ctx_") for rule in (
         *(Rule(f"{ctx}$N_{verb}{suffix}", ELEMENTS, IN_KERNELS, stand_ins=AS_BITS)
           for verb, suffix in TRANSFERS),
