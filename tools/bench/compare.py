@@ -1,40 +1,102 @@
 #!/usr/bin/env python3
-"""Prints two result files of symheap-bench side by side, as a Markdown table."""
+"""Sets result files of symheap-bench beside a peer's, as Markdown."""
 
 import argparse
 import json
+from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
-from typing import Any, Optional
+from statistics import geometric_mean, median
+from typing import Any, Iterator, Optional
 
 Row = dict[str, Any]
+
+BEHIND = 0.95
+CLIFF = 1.5
+
+
+@dataclass(frozen=True)
+class Pair:
+    pes: int
+    ours: Row
+    theirs: Optional[Row]
+
+    @property
+    def ratio(self) -> float:
+        """Above one if we are ahead; zero if there is nothing to compare."""
+        if self.theirs is None or not self.ours["median"] or not self.theirs["median"]:
+            return 0
+        ratio: float = self.ours["median"] / self.theirs["median"]
+        return ratio if self.ours["unit"].endswith("/s") else 1 / ratio
+
+
+def spread(row: Row) -> float:
+    return float((row["most"] - row["least"]) / row["median"] / 2 if row["median"] else 0)
 
 
 def figure(row: Optional[Row]) -> str:
     if row is None:
         return ""
-    spread = (row["most"] - row["least"]) / row["median"] / 2 if row["median"] else 0
-    return f"{row['median']:.4g} {row['unit']} ±{spread:.0%}"
+    rate = f", {row['traffic'] / row['median'] / 1e3:.4g} GB/s" if row["traffic"] >= 2**20 else ""
+    return f"{row['median']:.4g} {row['unit']} ±{spread(row):.0%}{rate}"
 
 
-def advantage(ours: Row, theirs: Optional[Row]) -> str:
-    if theirs is None or not ours["median"] or not theirs["median"]:
-        return ""
-    ratio = ours["median"] / theirs["median"]
-    return f"{ratio if ours['unit'].endswith('/s') else 1 / ratio:.2f}x"
+def table(pairs: list[Pair]) -> Iterator[str]:
+    yield "| Row | PEs | symheap | Peer | Ratio |\n|---|---|---|---|---|"
+    for p in pairs:
+        ratio = f"{p.ratio:.2f}x" if p.ratio else ""
+        yield f"| {p.ours['row']} | {p.pes} | {figure(p.ours)} | {figure(p.theirs)} | {ratio} |"
+
+
+def means(pairs: list[Pair]) -> Iterator[str]:
+    def mean(chosen: list[Pair]) -> str:
+        return f"{geometric_mean(p.ratio for p in chosen):.2f}x" if chosen else ""
+
+    def key(p: Pair) -> tuple[str, int]:
+        return p.ours["part"], p.pes
+
+    yield (f"| Part | PEs | Rows | Geometric mean | Round sizes | Drawn sizes | Under {BEHIND}x | Least "
+           "| Median spread |\n" + "|---" * 9 + "|")
+    for (part, pes), group in groupby(sorted(pairs, key=key), key):
+        rows = list(group)
+        kinds = " | ".join(mean([p for p in rows if p.ours["is_drawn"] == drawn]) for drawn in (False, True))
+        yield (f"| {part} | {pes} | {len(rows)} | {mean(rows)} | {kinds} | "
+               f"{sum(p.ratio < BEHIND for p in rows)} | {min(p.ratio for p in rows):.2f}x | "
+               f"±{median(spread(p.ours) for p in rows):.1%} |")
+
+
+def cliffs(pairs: list[Pair]) -> Iterator[str]:
+    """Where a larger size is much quicker, or takes much longer than its size explains."""
+    yield "| PEs | From | To |\n|---|---|---|"
+    for a, b in zip(pairs, pairs[1:]):
+        if (a.pes, a.ours["series"]) == (b.pes, b.ours["series"]) and a.ours["bytes"]:
+            growth = b.ours["median"] / a.ours["median"]
+            if not 1 / CLIFF < growth < CLIFF * b.ours["bytes"] / a.ours["bytes"]:
+                yield f"| {a.pes} | " + " | ".join(f"{p.ours['row']}: {figure(p.ours)}" for p in (a, b)) + " |"
+
+
+def read_pairs(ours: Path, theirs: Path) -> list[Pair]:
+    own, peer = (json.loads(path.read_text()) for path in (ours, theirs))
+    peer_rows = {row["row"]: row for row in peer["rows"]} if ours != theirs else {}
+    return [Pair(own["pes"], row, peer_rows.get(row["row"])) for row in own["rows"]]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("ours", type=Path)
-    parser.add_argument("theirs", type=Path)
+    parser.add_argument("files", type=Path, nargs="+", metavar="OURS THEIRS", help="one pair or more")
+    parser.add_argument("--summary", action="store_true", help="only the means, the losses and the cliffs")
+    parser.add_argument("--plot", type=Path, help="also draw every ratio in this SVG file")
     arguments = parser.parse_args()
-    ours, theirs = (json.loads(path.read_text()) for path in (arguments.ours, arguments.theirs))
-    peer_rows = {row["row"]: row for row in theirs["rows"]}
-    print(f"| {ours['pes']} PEs | {ours['library']} | {theirs['library']} | Ratio |")
-    print("|---|---|---|---|")
-    for row in ours["rows"]:
-        peer = peer_rows.get(row["row"])
-        print(f"| {row['row']} | {figure(row)} | {figure(peer)} | {advantage(row, peer)} |")
+    if len(arguments.files) % 2 != 0:
+        parser.error("each of our files needs the peer's after it")
+    pairs = [p for files in zip(arguments.files[::2], arguments.files[1::2]) for p in read_pairs(*files)]
+    compared = [p for p in pairs if p.ratio and p.ours["part"] not in ("limit", "start")]
+    behind = sorted((p for p in compared if p.ratio < BEHIND), key=lambda p: p.ratio)
+    for lines in (means(compared), table(behind), cliffs(pairs)) if arguments.summary else (table(pairs),):
+        print(*lines, "", sep="\n")
+    if arguments.plot:
+        from ratio_plot import draw  # Only this needs Matplotlib.
+        draw(arguments.plot, [(p.ours["part"], p.pes, p.ours["bytes"], p.ratio) for p in compared])
 
 
 if __name__ == "__main__":

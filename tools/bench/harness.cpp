@@ -17,13 +17,20 @@ double largest_of_all(double value) {
   return value;
 }
 
+double together(const std::function<double()>& sample) {
+  Harness::meet();
+  return largest_of_all(sample());
+}
+
 }  // namespace
+
+std::string Row::name() const { return bytes == 0 ? series : series + ", " + size_label(bytes) + note; }
 
 Harness::Harness(Options options) : options_(std::move(options)), filter_(options_.filter) {
   MPI_Comm_rank(MPI_COMM_WORLD, &me_);
   MPI_Comm_size(MPI_COMM_WORLD, &pes_);
   if (me_ == 0) {
-    std::printf("%s on %d PEs\n%-52s %10s %-5s %s\n", kLibraryName, pes_, "row", "median", "",
+    std::printf("%s on %d PEs\n%-60s %10s %-5s %s\n", kLibraryName, pes_, "row", "median", "",
                 "range");
   }
 }
@@ -34,23 +41,44 @@ int Harness::repeats(std::size_t full) const {
   return static_cast<int>(std::max<std::size_t>(options_.quick ? full / 100 : full, 1));
 }
 
+bool Harness::all_agree(bool mine) { return largest_of_all(mine ? 0 : 1) == 0; }
+
 void Harness::meet() { MPI_Barrier(MPI_COMM_WORLD); }
 
-void Harness::measure(const std::string& row, const Unit& unit, double work,
-                      const std::function<double()>& sample) {
+void Harness::take_samples(const Row& row, const Unit& unit, double work, int samples,
+                           const std::function<double()>& sample) {
   std::vector<double> figures;
-  for (int i = 0; i <= options_.samples; ++i) {
-    if (me_ == 0) show_progress(row, i, options_.samples);
-    meet();
-    const double seconds = largest_of_all(sample());
-    if (i > 0) figures.push_back(unit.scale * (unit.is_rate ? work / seconds : seconds / work));
+  for (int i = 1; i <= samples; ++i) {
+    if (me_ == 0) show_progress(row.name(), i, samples);
+    const double seconds = together(sample);
+    figures.push_back(unit.scale * (unit.is_rate ? work / seconds : seconds / work));
   }
   if (me_ == 0) clear_progress();
   report(row, unit.name, figures);
 }
 
+void Harness::measure(const std::string& row, const Unit& unit, double work,
+                      const std::function<double()>& sample) {
+  together(sample);
+  take_samples({"network", row}, unit, work, options_.samples, sample);
+}
+
+double Harness::time(const Row& row, const std::function<double(int)>& sample) {
+  if (!wants(row.name())) return 0;
+  // A CPU's clock and caches take longer to settle than a GPU's.
+  const double aim = options_.quick ? 0 : row.part == "host heap" ? 2e-3 : 5e-4;
+  int repeats = 1;
+  const auto run = [&] { return sample(repeats); };
+  double seconds = together(run);
+  const bool is_long = seconds > 20 * aim && (seconds = together(run)) > 20 * aim;
+  while (!is_long && (seconds = together(run)) < 0.7 * aim)
+    repeats = static_cast<int>(repeats * std::min(aim / seconds, 100.0)) + 1;
+  take_samples(row, kMicroseconds, repeats, is_long ? std::min(options_.samples, 3) : options_.samples, run);
+  return results_.back().median / kMicroseconds.scale;
+}
+
 void Harness::record(const std::string& row, const char* unit, double value) {
-  if (wants(row)) report(row, unit, {largest_of_all(value)});
+  if (wants(row)) report({"start", row}, unit, {largest_of_all(value)});
 }
 
 void Harness::verify(const std::string& row, bool right) const {
@@ -59,12 +87,12 @@ void Harness::verify(const std::string& row, bool right) const {
   MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
-void Harness::report(const std::string& row, const char* unit, std::vector<double> figures) {
+void Harness::report(const Row& row, const char* unit, std::vector<double> figures) {
   std::ranges::sort(figures);
   const Result& result = results_.emplace_back(
       Result{row, unit, figures[figures.size() / 2], figures.front(), figures.back()});
   if (me_ != 0) return;
-  std::printf("%-52s %10.4g %-5s %.4g to %.4g\n", row.c_str(), result.median, unit, result.least,
+  std::printf("%-60s %10.4g %-5s %.4g to %.4g\n", row.name().c_str(), result.median, unit, result.least,
               result.most);
   static_cast<void>(std::fflush(stdout));
 }

@@ -10,12 +10,17 @@
 
 namespace bench {
 
+inline constexpr std::size_t kKiB = 1024;
+inline constexpr std::size_t kMiB = kKiB * kKiB;
+
 struct Options {
   std::string filter;
   std::string memory;
   std::string json;
   std::string plot;
-  int samples = 7;
+  int samples = 5;
+  unsigned seed = 1;
+  std::size_t largest = 256 * kMiB;
   bool quick = false;
   bool team_heap = false;
   bool network = false;
@@ -28,13 +33,21 @@ struct Unit {
 };
 
 inline constexpr Unit kMicroseconds{"us", false, 1e6};
-inline constexpr Unit kMilliseconds{"ms", false, 1e3};
 inline constexpr Unit kGigabytesPerSecond{"GB/s", true, 1e-9};
 inline constexpr Unit kMillionsPerSecond{"M/s", true, 1e-6};
-inline constexpr Unit kBillionsPerSecond{"G/s", true, 1e-9};
+
+struct Row {
+  std::string part;    // Of the report.
+  std::string series;  // The rows that differ only in size.
+  std::size_t bytes = 0;
+  std::string note{};
+  std::size_t traffic = 0;  // The least that a call must read and write.
+
+  [[nodiscard]] std::string name() const;
+};
 
 struct Result {
-  std::string row;
+  Row row;
   std::string unit;
   double median;
   double least;
@@ -55,11 +68,15 @@ class Harness {
   [[nodiscard]] bool wants(const std::string& row) const;
   [[nodiscard]] int repeats(std::size_t full) const;
   static void meet();
+  static bool all_agree(bool mine);
 
   // Calls `sample`, which returns seconds, to warm up and then for each sample. The slowest PE
   // counts.
   void measure(const std::string& row, const Unit& unit, double work,
                const std::function<double()>& sample);
+
+  // Finds how many repeats make a sample long enough, and measures one call. Returns its seconds.
+  double time(const Row& row, const std::function<double(int repeats)>& sample);
 
   // For what can be measured only once. The largest value of any PE counts.
   void record(const std::string& row, const char* unit, double value);
@@ -68,7 +85,8 @@ class Harness {
   void verify(const std::string& row, bool right) const;
 
  private:
-  void report(const std::string& row, const char* unit, std::vector<double> figures);
+  void take_samples(const Row& row, const Unit& unit, double work, int samples, const std::function<double()>& sample);
+  void report(const Row& row, const char* unit, std::vector<double> figures);
 
   Options options_;
   std::regex filter_;
@@ -85,12 +103,10 @@ extern const char* const kLibraryName;
 void start_library(const Options& options);  // Includes a first allocation.
 void stop_library();
 
-void run_host_rows(Harness& harness, bool gpu_heap);
-void run_network_rows(Harness& harness);
+void run_rows(Harness& harness, bool gpu_heap);
 
 // In builds with a GPU back end.
 bool select_gpu(int rank);
 double gpu_mebibytes_used();
-void run_kernel_rows(Harness& harness);
 
 }  // namespace bench

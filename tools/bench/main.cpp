@@ -19,13 +19,14 @@ void write_file(const std::string& path, const std::string& text) {
 std::string json_of(const Harness& harness) {
   nlohmann::json rows;
   for (const Result& r : harness.results()) {
-    rows.push_back({{"row", r.row},
+    rows.push_back({{"row", r.row.name()},
+{"part", r.row.part}, {"series", r.row.series}, {"bytes", r.row.bytes}, {"is_drawn", !r.row.note.empty()}, {"traffic", r.row.traffic},
                     {"unit", r.unit},
                     {"median", r.median},
                     {"least", r.least},
                     {"most", r.most}});
   }
-  return nlohmann::json{{"library", kLibraryName}, {"pes", harness.pes()}, {"rows", rows}}.dump();
+  return nlohmann::json{{"library", kLibraryName}, {"pes", harness.pes()}, {"seed", harness.options().seed}, {"rows", rows}}.dump();
 }
 
 void run(Options options) {
@@ -45,9 +46,8 @@ void run(Options options) {
   if (on_gpu) {
     harness.record("GPU memory taken by init, all PEs of a GPU", "MiB",
                    gpu_mebibytes_used() - before);
-    run_kernel_rows(harness);
   }
-  options.network ? run_network_rows(harness) : run_host_rows(harness, on_gpu);
+  run_rows(harness, on_gpu);
   stop_library();
   if (rank != 0) return;
   if (!options.json.empty()) write_file(options.json, json_of(harness));
@@ -67,10 +67,13 @@ int main(int argc, char** argv) try {
   app.add_option("--memory", options.memory, "Where the heap lives; by default on the GPU, if any")
       ->check(CLI::IsMember({"gpu", "gpu-fixed", "host"}));
   app.add_option("--samples", options.samples, "Samples of each row")->check(CLI::Range(1, 1000));
+  app.add_option("--seed", options.seed, "Draws the odd sizes, their alignments and a block's size");
+  app.add_option("--largest", options.largest, "The size of each of the two buffers, such as 1GiB")
+      ->transform(CLI::AsSizeValue(false))->check(CLI::Range(4 * bench::kMiB, 1024 * bench::kMiB));
   app.add_option("--json", options.json, "Also write the results to this file");
   app.add_option("--plot", options.plot, "Also draw the results in this SVG file");
   app.add_flag("--quick", options.quick,
-               "A hundredth of the repeats, to check rather than to time");
+               "Few repeats, to check rather than to time");
   app.add_flag("--team-heap", options.team_heap,
                "Puts symheap's buffers in a heap of the world, not the default one");
   app.add_flag("--network", options.network,

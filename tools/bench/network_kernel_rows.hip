@@ -1,4 +1,5 @@
 // Calls in kernels from the first PE to the last.
+#include "expected.hpp"
 #include "gpu.hpp"
 
 namespace bench {
@@ -72,6 +73,7 @@ T value_on(const T* address, int pe) {
 void run_network_kernel_rows(Harness& h, const Buffers& buffers) {
   auto* words = reinterpret_cast<long*>(buffers.dest);
   const int pe = h.pes() - 1;
+  if (buffers.bytes < 128 * kMiB) throw std::runtime_error("--network needs --largest 128MiB or more");
   const auto row = [&](const std::string& name, const Unit& unit, double work,
                        const std::function<void()>& launch, const std::function<bool()>& is_right) {
     if (!h.wants("far kernel " + name)) return;
@@ -119,7 +121,7 @@ void run_network_kernel_rows(Harness& h, const Buffers& buffers) {
             char seen = 0;
             if (!puts) check(hipMemcpy(&seen, dest + bytes - 1, 1, hipMemcpyDefault));
             return (puts ? value_on(dest + bytes - 1, pe) : seen) ==
-                   pattern(puts ? 0 : pe, bytes - 1);
+                   source_byte(puts ? 0 : pe, bytes - 1);
           });
     };
     copy_row("block put, ", buffers.dest, buffers.source, true);

@@ -1,14 +1,12 @@
 // Host calls from the first PE to the last, while the others wait in a barrier.
 #include <numeric>
 
-#include "harness.hpp"
-#include "library.hpp"
 #include "plain_socket.hpp"
+#include "sweep.hpp"
 
 namespace bench {
 namespace {
 
-constexpr std::size_t kMiB = std::size_t{1} << 20;
 constexpr std::size_t kWords = 64 * kMiB / sizeof(long);
 
 // `step` runs on PE 0, and a quiet after the last is timed too.

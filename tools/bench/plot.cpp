@@ -113,7 +113,7 @@ class Chart {
  private:
   void bar(const Result& row, const Axis& axis) {
     y_ += kRowHeight;
-    text(left_ - 8, row.row, R"(text-anchor="end")");
+    text(left_ - 8, row.row.name(), R"(text-anchor="end")");
     box(left_, y_ - kBarHeight / 2, axis.pixels(row.median), kBarHeight, "#7fb2e0");
     std::string figures = figure(row.median) + ' ' + row.unit;
     if (row.least < row.most) {
@@ -149,7 +149,7 @@ std::string bar_chart(const std::string& title, const std::vector<Result>& resul
   for (const Result& result : results) {
     auto panel = std::ranges::find(panels, result.unit, [](auto& rows) { return rows[0].unit; });
     (panel == panels.end() ? panels.emplace_back() : *panel).push_back(result);
-    longest = std::max(longest, result.row.size());
+    longest = std::max(longest, result.row.name().size());
   }
   Chart chart(kLetterWidth * static_cast<double>(longest) + kMargin);
   chart.heading(title + ": medians and ranges", 18);

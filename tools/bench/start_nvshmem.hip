@@ -2,8 +2,7 @@
 
 #include <cstdlib>
 
-#include "harness.hpp"
-#include "library.hpp"
+#include "sweep.hpp"
 
 #define BENCH_TEXT(number) #number
 #define BENCH_VERSION(a, b, c) BENCH_TEXT(a) "." BENCH_TEXT(b) "." BENCH_TEXT(c)

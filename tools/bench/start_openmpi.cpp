@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "harness.hpp"
 #include "library.hpp"
 
@@ -5,9 +7,23 @@ namespace bench {
 
 const char* const kLibraryName = "Open MPI's OpenSHMEM";
 
-void start_library(const Options& /*options*/) {
+namespace {
+
+constexpr std::size_t kSyncArrays = 4;
+long* sync_arrays = nullptr;
+
+}  // namespace
+
+long* next_sync() {
+  static std::size_t calls = 0;
+  return sync_arrays + calls++ % kSyncArrays * SHMEM_SYNC_SIZE;
+}
+
+void start_library(const Options& options) {
   shmem_init();
-  shmem_malloc(1 << 20);
+  work = shmem_malloc(options.largest / 2 + kMiB);
+  sync_arrays = static_cast<long*>(shmem_malloc(kSyncArrays * SHMEM_SYNC_SIZE * sizeof(long)));
+  std::fill_n(sync_arrays, kSyncArrays * SHMEM_SYNC_SIZE, SHMEM_SYNC_VALUE);
 }
 
 void stop_library() { shmem_finalize(); }
