@@ -9,6 +9,7 @@
 #define SHMEM_BLOCK(name) nvshmemx_##name##_block
 #define SHMEM_STREAM(name) nvshmemx_##name##_on_stream
 #define SHMEM_CONSTANT(name) NVSHMEM_##name
+#define nvshmem_float_alltoalls declared_but_not_defined
 #define nvshmem_signal_add(word, value, pe) nvshmemx_signal_op(word, value, NVSHMEM_SIGNAL_ADD, pe)
 #define nvshmemx_signal_add_on_stream(word, value, pe, stream) \
   nvshmemx_signal_op_on_stream(word, value, NVSHMEM_SIGNAL_ADD, pe, stream)
