@@ -49,6 +49,7 @@ add_library(symheap_core OBJECT
   runtime/gpu_sharing.cpp
   toolkit/block_cache.cpp
   toolkit/host_memory.cpp
+  transport/attendant.cpp
   transport/descriptor_socket.cpp
   transport/fault_message.cpp
   transport/gpu_access.cpp

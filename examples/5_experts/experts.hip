@@ -44,10 +44,9 @@ __global__ void make_tokens(Layer layer, unsigned round) {
   }
 }
 
-// A block for each PE. A receiver cannot know how many tokens to wait for, so this signal makes up
-// for those that go elsewhere: in all, each sender adds kRoutes + 1 on each PE.
-__global__ void announce(Layer layer) {
-  const int pe = static_cast<int>(blockIdx.x);
+// A receiver cannot know how many tokens to wait for, so this signal makes up for those that go
+// elsewhere: in all, each sender adds kRoutes + 1 on each PE.
+__device__ void announce(const Layer& layer, int pe) {
   unsigned elsewhere = 0;
   for (unsigned route = threadIdx.x; route < kRoutes; route += kThreads) {
     elsewhere += __syncthreads_count(home_of(layer.choices[route]) != pe);
@@ -57,15 +56,20 @@ __global__ void announce(Layer layer) {
 }
 static_assert(kRoutes % kThreads == 0, "every thread must reach each __syncthreads_count");
 
-// A block for each route.
+// A block for each PE, and then one for each token, whose waves share out its routes.
 __global__ void send_tokens(Layer layer) {
-  const unsigned route = blockIdx.x;
-  shmemx_uint16_put_signal_nbi_block(layer.inbox[shmem_my_pe() * kRoutes + route],
-                                     layer.tokens[route / kTop], kWidth, layer.dispatched, 1,
-                                     SHMEM_SIGNAL_ADD, home_of(layer.choices[route]));
+  const unsigned pes = shmem_n_pes();
+  if (blockIdx.x < pes) return announce(layer, static_cast<int>(blockIdx.x));
+  const unsigned token = blockIdx.x - pes;
+  for (unsigned choice = threadIdx.x / warpSize; choice < kTop; choice += kThreads / warpSize) {
+    const unsigned route = token * kTop + choice;
+    shmemx_uint16_put_signal_nbi_wave(layer.inbox[shmem_my_pe() * kRoutes + route],
+                                      layer.tokens[token], kWidth, layer.dispatched, 1,
+                                      SHMEM_SIGNAL_ADD, home_of(layer.choices[route]));
+  }
 }
 
-// This and the next have a block for each slot of the inbox.
+// A block for each slot of the inbox.
 __global__ void run_experts(Layer layer) {
   const unsigned expert = layer.announced[blockIdx.x];
   if (home_of(expert) != shmem_my_pe()) return;
@@ -73,25 +77,39 @@ __global__ void run_experts(Layer layer) {
   for (unsigned i = threadIdx.x; i < kWidth; i += kThreads) row[i] = answer_of(expert, row[i]);
 }
 
+// A block for each token of each sender.
 __global__ void send_answers(Layer layer) {
-  const unsigned slot = blockIdx.x;
-  if (home_of(layer.announced[slot]) != shmem_my_pe()) return;
-  shmemx_uint16_put_signal_nbi_block(layer.answers[slot % kRoutes], layer.inbox[slot], kWidth,
-                                     layer.answered, 1, SHMEM_SIGNAL_ADD,
-                                     static_cast<int>(slot / kRoutes));
-}
-
-// This and the next have a thread for each value of each token.
-__global__ void add_answers(Layer layer) {
-  const unsigned token = blockIdx.y;
-  const unsigned i = blockIdx.x * kThreads + threadIdx.x;
-  Value sum = 0;
-  for (unsigned route = token * kTop; route < (token + 1) * kTop; ++route) {
-    sum += weight_of(route) * layer.answers[route][i];
+  for (unsigned choice = threadIdx.x / warpSize; choice < kTop; choice += kThreads / warpSize) {
+    const unsigned slot = blockIdx.x * kTop + choice;
+    if (home_of(layer.announced[slot]) != shmem_my_pe()) continue;
+    shmemx_uint16_put_signal_nbi_wave(layer.answers[slot % kRoutes], layer.inbox[slot], kWidth,
+                                      layer.answered, 1, SHMEM_SIGNAL_ADD,
+                                      static_cast<int>(slot / kRoutes));
   }
-  layer.results[token][i] = sum;
 }
 
+struct alignas(16) Piece {
+  static constexpr unsigned kValues = 8;
+  Value values[kValues];
+};
+constexpr unsigned kPieces = kWidth / Piece::kValues;
+
+// A thread for each piece of each token.
+__global__ void add_answers(Layer layer) {
+  const unsigned token = (blockIdx.x * kThreads + threadIdx.x) / kPieces;
+  const unsigned piece = (blockIdx.x * kThreads + threadIdx.x) % kPieces;
+  Piece sum{};
+  for (unsigned choice = 0; choice < kTop; ++choice) {
+    const Piece answer =
+        reinterpret_cast<const Piece*>(layer.answers[token * kTop + choice])[piece];
+    for (unsigned i = 0; i < Piece::kValues; ++i)
+      sum.values[i] += weight_of(choice) * answer.values[i];
+  }
+  reinterpret_cast<Piece*>(layer.results[token])[piece] = sum;
+}
+static_assert(kTokens * kPieces % kThreads == 0);
+
+// A thread for each value of each token.
 __global__ void count_wrong(Layer layer, unsigned* count) {
   const unsigned token = blockIdx.y;
   const unsigned i = blockIdx.x * kThreads + threadIdx.x;
@@ -126,8 +144,7 @@ int main(int argc, char** argv) try {
     shmemx_barrier_all_on_stream(nullptr);  // Every PE is done with its inbox.
 
     dispatch.start();
-    announce<<<pes, kThreads>>>(layer);
-    send_tokens<<<kRoutes, kThreads>>>(layer);
+    send_tokens<<<pes + kTokens, kThreads>>>(layer);
     shmemx_signal_wait_until_on_stream(layer.dispatched, SHMEM_CMP_GE,
                                        uint64_t{round} * pes * (kRoutes + 1), nullptr);
     dispatch.stop();
@@ -135,10 +152,10 @@ int main(int argc, char** argv) try {
     run_experts<<<slots, kThreads>>>(layer);
 
     combine.start();
-    send_answers<<<slots, kThreads>>>(layer);
+    send_answers<<<pes * kTokens, kThreads>>>(layer);
     shmemx_signal_wait_until_on_stream(layer.answered, SHMEM_CMP_GE, uint64_t{round} * kRoutes,
                                        nullptr);
-    add_answers<<<every_value, kThreads>>>(layer);
+    add_answers<<<kTokens * kPieces / kThreads, kThreads>>>(layer);
     combine.stop();
 
     shmemx_quiet_on_stream(nullptr);  // The sources of the puts may be written again.

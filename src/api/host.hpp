@@ -133,6 +133,47 @@ SYMHEAP_INLINE void update(const HostCall& call, AtomicOp op, T* dest, std::comm
   update_on_host<false>(call, op, dest, value, pe);
 }
 
+// Likewise a test or a wait whose condition holds already.
+template <class T>
+SYMHEAP_INLINE bool holds_at_once(const HostCall& call, const T* ivar, int cmp, T target, T& seen) {
+  if (!call.fabric.in_heap(Word{"", ivar, sizeof(T)}) || call.fabric.view.heap.gpu != nullptr ||
+      !is_comparison(cmp))
+    return false;
+  seen = bit_cast<T>(load_relaxed(reinterpret_cast<const Bits<sizeof(T)>*>(ivar)));
+  HostFabric::acquire();
+  return satisfies(seen, cmp, target);
+}
+
+template <class T>
+__attribute__((noinline)) int test_in_general(const T* ivar, int cmp, T target,
+                                              const char* routine) {
+  return test<HostCall>(host_call(routine), ivar, cmp, target);
+}
+
+template <class T>
+__attribute__((noinline)) T wait_in_general(const T* ivar, int cmp, T target, const char* routine,
+                                            const char* argument) {
+  return wait_until<HostCall>(host_call(routine), argument, ivar, cmp, target);
+}
+
+// These take only the forwards' fresh calls, whose fabric holds nothing but the routine's name.
+template <class T>
+SYMHEAP_INLINE int test(HostCall&& call, const T* ivar, int cmp, T target) {
+  T seen{};
+  return holds_at_once(call, ivar, cmp, target, seen)
+             ? 1
+             : test_in_general(ivar, cmp, target, call.fabric.routine);
+}
+
+template <class T>
+SYMHEAP_INLINE T wait_until(HostCall&& call, const char* argument, const T* ivar, int cmp,
+                            T target) {
+  T seen{};
+  return holds_at_once(call, ivar, cmp, target, seen)
+             ? seen
+             : wait_in_general(ivar, cmp, target, call.fabric.routine, argument);
+}
+
 int split_strided(shmem_team_t parent, const PeSet& triplet, const shmem_team_config_t* config,
                   long mask, shmem_team_t* new_team);
 int split_2d(shmem_team_t parent, int xrange, const shmem_team_config_t* xconfig, long xmask,

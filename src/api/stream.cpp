@@ -12,9 +12,6 @@ namespace {
 
 using Step = StreamStep::Kind;
 
-// One block moves this much in about the time that a second launch would take.
-constexpr std::size_t kOneBlockBytes = 64 * kKiB;
-
 // A user's stream, and the checks of what a GPU can reach.
 class Stream {
  public:
@@ -70,16 +67,19 @@ class Stream {
     gpu().launch(stream_, {view_.gpu->kernels().do_barrier, 1, 2 * kMaxNearPes, &meeting});
   }
 
-  void work(const Work& work, std::size_t bytes) const {
-    const GatedWork job{work};
+  void work(const Work& work, std::size_t bytes, StreamBarrier opening = {}) const {
+    opening.routine = routine_;
+    const GatedWork job{.work = work, .opening = opening};
     gpu().launch(stream_, {view_.gpu->kernels().do_work, blocks_for(bytes), kWorkThreads, &job});
   }
 
  private:
-  // The runtime's strided copies are slow for short blocks, so those within the GPU are ours.
+  // The runtime's copies are slow for short blocks and for ends that are aligned differently, so
+  // those within the GPU are ours.
   void copy(void* to, const void* from, const Strides& strides, const void* local) const {
     if (strides.bytes == 0 || strides.blocks == 0) return;
-    if (strides.blocks > 1 && on_gpu(local)) {
+    const bool is_shifted = (address_of(to) - address_of(from)) % sizeof(Vector) != 0;
+    if (strides.blocks > 1 ? on_gpu(local) : is_shifted && strides.bytes > kOneBlockBytes && on_gpu(to) && on_gpu(from)) {
       work({Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from), strides},
            std::max<std::size_t>(strides.bytes, 32) * strides.blocks);
     } else {
@@ -93,12 +93,6 @@ class Stream {
   const char* routine_;
   HostView view_;
 };
-
-// The bytes of the stretch that this member works on, doubled where a block takes half as much.
-std::size_t bytes_per_pass(const Collective& c, int members) {
-  const bool is_split = c.verb == Verb::kBroadcast || (c.combines() && !c.scatters());
-  return (c.scatters() && !c.combines() ? 1 : 2) * c.bytes() / (is_split ? members : 1);
-}
 
 }  // namespace
 
@@ -186,7 +180,7 @@ int team_sync(const StreamCall& call, shmem_team_t team) {
   return 0;
 }
 
-// The barriers are kernels of their own. The work then waits for nothing, so it can take the whole
+// Beyond what one block does, the barriers are kernels of their own. The work then waits for nothing, so it can take the whole
 // GPU, needs no blocks to be resident together, and holds no multiprocessor while a peer is late.
 int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
                Arithmetic arithmetic) {
@@ -211,11 +205,15 @@ int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
         kStepThreads);
     return 0;
   }
-  stream.barrier({team, kOpens | Digest::with_places(stream.checks().fabric, c, arithmetic),
-                  c.verb == Verb::kCollect, c.count});
-  stream.work(
-      {.kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members},
-      bytes_per_pass(c, members.pes.size));
+  const StreamBarrier opening{team, kOpens | Digest::with_places(stream.checks().fabric, c, arithmetic),
+                  c.verb == Verb::kCollect, c.count};
+  const Work work{.kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members};
+  if (bytes_moved(c, members.pes.size) <= kOneBlockBytes) {
+    stream.work(work, 0, opening);
+    return 0;
+  }
+  stream.barrier(opening);
+  stream.work(work, bytes_per_pass(c, members.pes.size));
   stream.barrier({team, kCloses});
   return 0;
 }

@@ -111,7 +111,9 @@ void GpuBinding::open_to_kernels(Cluster& cluster, HostTeam& world) {
   // No PE's kernels may touch a header before its owner has zeroed it.
   world.together([&] {
     auto* header = reinterpret_cast<GpuHeader*>(region_->header());
-    access_ = std::make_unique<GpuAccess>(*gpu_, header);
+    const GpuIdentity& mine = gpu_->identity();
+    const bool is_shared = std::ranges::count(gpus_, mine.uuid, &GpuIdentity::uuid) > 1;
+    access_ = std::make_unique<GpuAccess>(*gpu_, header, is_shared && mine.time_sliced);
     if (control) service_ = std::make_unique<KernelService>(view_, *access_, std::move(control));
     state_.my_pe = world.rank();
     state_.n_pes = world.size();
@@ -197,6 +199,7 @@ void GpuBinding::publish_locked(int heap, std::size_t bytes) {
   access_->store(reinterpret_cast<char*>(state_.control->heap_bytes + heap), bytes, sizeof bytes);
   if (!upload(*gpu_, state_, {&access_->kernels().upload, 1}).empty())
     throw Error("cannot pass the heap's address to the library's kernels");
+  access_->retire_kernels();
   publish_state(*gpu_, state_);
 }
 
@@ -211,7 +214,7 @@ void GpuBinding::publish_team(int slot, const TeamEntry& entry) {
     const std::uint32_t barriers = entry.handle >> kSlotBits << (32 - kTeamHandleBits + kSlotBits);
     const TeamHeader header{
         .barriers = barriers, .small_collectives = 0, .offered = 0, .arrivals = barriers};
-    access_->copy(team.control, &header, {sizeof header}, false);
+    access_->copy(team.control, &header, {sizeof header}, GpuAccess::Way::kUpload);
     access_->zero(team.packets, 2 * sizeof(WordPair) * team.packets_per_turn);
   }
   const PeSet indices = state_.near.indices_of(pes);
@@ -221,7 +224,7 @@ void GpuBinding::publish_team(int slot, const TeamEntry& entry) {
   const PackedTeam packed{entry.handle, narrow<std::int16_t>(pes.start),
                           narrow<std::int16_t>(pes.stride), narrow<std::int16_t>(pes.size),
                           narrow<std::int16_t>(rank)};
-  access_->copy(state_.control->teams + slot, &packed, {sizeof packed}, false);
+  access_->copy(state_.control->teams + slot, &packed, {sizeof packed}, GpuAccess::Way::kUpload);
   access_->store(reinterpret_cast<char*>(state_.control->near_teams + slot),
                  bit_cast<std::uint64_t>(near), sizeof near);
 }
@@ -235,7 +238,7 @@ void GpuBinding::serve_module(void* module, bool is_library, bool gives) {
     throw Error("the module has no kernel that calls this version of the library");
   const std::scoped_lock lock(mutex_);
   const DeviceState state = gives ? state_ : DeviceState{};
-  access_->copy(address, &state, {sizeof state}, false);
+  access_->copy(address, &state, {sizeof state}, GpuAccess::Way::kUpload);
   access_->finish();
 }
 

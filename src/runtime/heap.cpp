@@ -119,7 +119,7 @@ void* Heap::reallocate(const char* routine, void* block, std::size_t size, BadBl
   if (request.block != block) {
     const std::size_t kept = std::min(old.size, round_up(size, granule_));
     if (options_.gpu != nullptr) {
-      options_.gpu->copy(request.block, block, {kept}, true);
+      options_.gpu->copy(request.block, block, {kept}, GpuAccess::Way::kWithinGpu);
     } else {
       std::memcpy(request.block, block, kept);
     }
@@ -323,7 +323,7 @@ void Heap::retire(std::uint64_t offset) {
   }
   const std::vector<char> poison(std::min(bytes, 4 * kMiB), '\xff');
   for (std::size_t at = 0; at < bytes; at += poison.size())
-    options_.gpu->copy(block + at, poison.data(), {std::min(bytes - at, poison.size())}, false);
+    options_.gpu->copy(block + at, poison.data(), {std::min(bytes - at, poison.size())}, GpuAccess::Way::kUpload);
   options_.gpu->finish();
 }
 

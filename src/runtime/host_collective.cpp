@@ -17,6 +17,33 @@ void combine_tiny(const HostCall& call, HostTeam& team, const Collective& c, Ari
            : put(call, Completion::kBlocking, c.dest, &all[team.rank()], c.bytes(), 1, team.rank());
 }
 
+// The answer is the same on all members.
+bool fits_in_a_loan(const HostCall& call, const Collective& c) {
+  const bool is_regular = c.verb == Verb::kBroadcast || c.verb == Verb::kFcollect ||
+                          c.verb == Verb::kAlltoall || c.verb == Verb::kReduce ||
+                          c.verb == Verb::kReduceScatter;
+  const Extent source = c.source_extent(call.pes.size);
+  if (c.combines() && c.bytes() > 128) return false;  // Sharing out the arithmetic then pays.
+  return is_regular && call.fabric.view.network == nullptr &&
+         source.count * c.element <= HostTeam::kLoanBytes &&
+         call.fabric.find(source)->gpu == nullptr &&
+         call.fabric.find(c.dest_extent(call.pes.size))->gpu == nullptr;
+}
+
+// Members read copies of each other's sources, and so need not meet a second time.
+void run_on_loans(const HostCall& call, HostTeam& team, const Collective& c, Arithmetic arithmetic,
+                  const Signature& signature) {
+  const bool from_root = c.verb == Verb::kBroadcast;
+  const std::size_t bytes =
+      from_root && team.rank() != c.root ? 0 : c.source_extent(team.size()).count * c.element;
+  char* loan = team.lend(c.source, bytes, signature) + (c.scatters() ? team.rank() * c.bytes() : 0);
+  auto* dest = static_cast<char*>(c.dest);
+  if (c.combines()) return combine_from_control(call, arithmetic, dest, loan, c.count);
+  if (from_root) return copy_bytes(dest, team.lent_by(c.root, loan), c.bytes());
+  for (int member = 0; member < team.size(); ++member)
+    copy_bytes(dest + member * c.bytes(), team.lent_by(member, loan), c.bytes());
+}
+
 }  // namespace
 
 // Members of a collect may pass different counts, and no buffers if theirs is zero.
@@ -47,6 +74,8 @@ void run_collective(const HostView& view, HostTeam& team, const Collective& c,
     team.member(view, signature).run(c, arithmetic);
   } else if (is_tiny) {
     combine_tiny(call, team, c, arithmetic, signature);
+  } else if (fits_in_a_loan(call, c)) {
+    run_on_loans(call, team, c, arithmetic, signature);
   } else {
     run_directly(call, team.rank(), c, arithmetic, offers_of(call, team.team()),
                  [&](Phase) { team.barrier(signature); });

@@ -6,8 +6,6 @@
 namespace symheap::core {
 namespace {
 
-constexpr std::size_t kLoanBytes = 256;
-
 struct CallNote {
   Signature signature;
   bool flag;

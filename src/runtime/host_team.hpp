@@ -36,6 +36,11 @@ class HostTeam final : public Exchange {
   };
   std::span<Cargo> barrier(const Signature& signature, const Cargo& mine);
 
+  // A meeting of the node's members, after which each may read the others' bytes until its next.
+  static constexpr std::size_t kLoanBytes = 512;
+  char* lend(const void* bytes, std::size_t count, const Signature& signature);
+  [[nodiscard]] const char* lent_by(int place, const char* buffer) const;
+
   [[nodiscard]] const Team& team() const { return team_; }
   [[nodiscard]] bool spans_nodes() const { return layout_.nodes > 1; }
 
@@ -44,8 +49,6 @@ class HostTeam final : public Exchange {
 
  private:
   bool meet_neighbours(const Signature& signature, bool flag, const Cargo& mine = {});
-  char* lend(const void* bytes, std::size_t count, const Signature& signature);
-  [[nodiscard]] const char* lent_by(int place, const char* buffer) const;
 
   const HostView& view_;
   Team team_;

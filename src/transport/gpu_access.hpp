@@ -11,7 +11,8 @@
 #include <symheap/transport/device_state.hpp>
 
 #include "memory/gpu.hpp"
-#include "transport/kernels.hpp"
+#include "transport/attendant.hpp"
+#include "transport/tiles.hpp"
 
 namespace symheap::core {
 
@@ -24,7 +25,8 @@ struct GpuHeader {
 class GpuAccess {
  public:
   // Zeroes the header, but for the teams' memory: each team's is zeroed when it is made.
-  GpuAccess(Gpu& gpu, GpuHeader* header);
+  // `takes_turns` if other PEs hold up each of its kernels for a time slice.
+  GpuAccess(Gpu& gpu, GpuHeader* header, bool takes_turns);
 
   [[nodiscard]] HostWindow& window() const;
 
@@ -32,13 +34,19 @@ class GpuAccess {
   [[nodiscard]] DeviceControl& control() const { return header_->control; }
   [[nodiscard]] const Kernels& kernels() const { return kernels_; }
 
-  // At least one end is in GPU memory. These may return before they are done.
-  void copy(void* to, const void* from, const Strides& strides, bool within_gpu);
+  // The other end of an upload or a download is anywhere but on this GPU or its peers' heaps.
+  enum class Way : std::uint8_t { kUpload, kDownload, kWithinGpu };
+
+  // These may return before they are done.
+  void copy(void* to, const void* from, const Strides& strides, Way way);
   void zero(void* address, std::size_t bytes);
 
   // Returns once the work is done, or false if its kernel did not start in time. It will then never
   // write anything. `bytes` says how much of the GPU pays.
   bool try_kernel(const Work& work, std::size_t bytes);
+
+  // After a change of the kernels' state, which one that is running would not see.
+  void retire_kernels();
 
   // Completes all of the above.
   void finish() {
@@ -65,6 +73,10 @@ class GpuAccess {
   void finish_queued();
   void finish_locked();
   bool try_kernel_locked(const Work& work, std::size_t bytes);
+  std::optional<std::uint64_t> order_locked(const Work& work);
+  std::optional<std::uint64_t> order_if_at_hand(const Work& work);
+  void copy_across(char* to, const char* from, const Strides& strides, Way way);
+  bool copy_by_stage(char* to, const char* from, const Tile& tile, Way way);
   void queue_copy(void* to, const void* from, const Strides& strides);
   void copy_through_host(char* to, const char* from, const Strides& strides);
   void zero_through_host(char* to, std::size_t bytes);
@@ -73,6 +85,7 @@ class GpuAccess {
   GpuHeader* header_;
   Kernels kernels_ = library_kernels();
   std::shared_ptr<Pinned> pinned_;
+  Attendant attendant_;
   std::mutex copying_;
   std::atomic<bool> is_mailing_ = false;
   std::atomic<bool> queued_ = false;

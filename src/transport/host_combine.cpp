@@ -63,6 +63,12 @@ void combine_in_buffer(Arithmetic arithmetic, Spread spread, int members, int ra
           count);
 }
 
+void combine_from_control(const HostCall& call, Arithmetic arithmetic, char* dest, char* values,
+                          std::size_t count) {
+  const Starts sources{values, call.fabric.view.control_to_peer + call.pes.start, call.pes.stride};
+  combine(arithmetic, {Spread::kToOne, call.pes.size, 0, sources, {dest, nullptr, 0}}, count);
+}
+
 void combine_pair(Arithmetic arithmetic, std::span<char> mine, const char* theirs,
                   bool mine_first) {
   const int own = mine_first ? 0 : 1;
@@ -75,19 +81,26 @@ void combine_pair(Arithmetic arithmetic, std::span<char> mine, const char* their
 
 void work_directly(const HostCall& call, int rank, const Collective& c, Arithmetic arithmetic,
                    std::size_t before) {
-  if (!c.combines()) return move_data(call, rank, c, before);
+  // A kernel's broadcast shares out the work, so a member that fell back would leave a gap.
+  const bool may_launch = call.fabric.view.gpu != nullptr && c.count != 0 &&
+                          c.verb != Verb::kBroadcast && c.verb != Verb::kAlltoallv;
+  if (c.verb == Verb::kCollect && may_launch)
+    static_cast<void>(call.fabric.peers_of(Extent{"dest", c.dest, before + c.count, c.element}));
+  if (!c.combines() && !may_launch) return move_data(call, rank, c, before);
+  const auto by_copies = [&] {
+    c.combines() ? combine_staged(call, rank, c, arithmetic) : move_data(call, rank, c, before);
+  };
   const Segment& from = *call.fabric.find(c.source_extent(call.pes.size));
   const Segment& to = *call.fabric.find(c.dest_extent(call.pes.size));
   const Stretch mine = stretch_of(c, rank, call.pes.size);
-  if (mine.count == 0) return;
+  if (c.combines() && mine.count == 0) return;
   if (call.fabric.view.network != nullptr) {
     const auto is_far = [&](int pe) {
       return from.to_peer[pe] == kFarPeer || to.to_peer[pe] == kFarPeer;
     };
-    if (std::ranges::any_of(list_of(call.pes), is_far))
-      return combine_staged(call, rank, c, arithmetic);
+    if (std::ranges::any_of(list_of(call.pes), is_far)) return by_copies();
   }
-  if (from.gpu == nullptr && to.gpu == nullptr) {
+  if (c.combines() && from.gpu == nullptr && to.gpu == nullptr) {
     const auto starts = [&](const Segment& segment, char* start) {
       return Starts{start, segment.to_peer + call.pes.start, call.pes.stride};
     };
@@ -100,11 +113,11 @@ void work_directly(const HostCall& call, int rank, const Collective& c, Arithmet
   const Work work{.kind = Work::Kind::kCollective,
                   .collective = c,
                   .arithmetic = arithmetic,
-                  .team = {call.fabric.view.near_gpus.indices_of(call.pes), rank, nullptr}};
-  if (from.gpu != to.gpu || !arithmetic.runs_on_gpu() ||
-      !to.gpu->try_kernel(work, mine.count * c.element * call.pes.size)) {
-    combine_staged(call, rank, c, arithmetic);
-  }
+                  .team = {call.fabric.view.near_gpus.indices_of(call.pes), rank, nullptr},
+                  .operand = before};
+  if (to.gpu == nullptr || from.gpu != to.gpu || !arithmetic.runs_on_gpu() ||
+      !to.gpu->try_kernel(work, bytes_moved(c, call.pes.size)))
+    by_copies();
 }
 
 }  // namespace symheap::core

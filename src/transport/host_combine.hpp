@@ -15,6 +15,10 @@ namespace symheap::core {
 void combine_in_buffer(Arithmetic arithmetic, Spread spread, int members, int rank, char* values,
                        std::size_t pitch, std::size_t count);
 
+// Combines every member's copy of `values`, which are in control memory, into `dest`.
+void combine_from_control(const HostCall& call, Arithmetic arithmetic, char* dest, char* values,
+                          std::size_t count);
+
 // Combines `theirs` into `mine`, as the earlier or the later value. Both are aligned to a vector.
 void combine_pair(Arithmetic arithmetic, std::span<char> mine, const char* theirs, bool mine_first);
 

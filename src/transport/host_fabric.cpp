@@ -13,6 +13,7 @@ namespace symheap::core {
 namespace {
 
 using Remote = HostFabric::Remote;
+using Way = GpuAccess::Way;
 
 // Moves GPU memory through the host, where no one copier reaches both ends.
 template <class Read, class Write>
@@ -27,10 +28,9 @@ void bounce(const Strides& strides, const Read& read, const Write& write) {
 void copy_mapped(const HostView& view, char* to, bool to_gpu, const char* from, bool from_gpu,
                  const Strides& strides) {
   if (!to_gpu && !from_gpu) {
-    for (std::size_t i = 0; i < strides.blocks; ++i)
-      copy_bytes(to + i * strides.to, from + i * strides.from, strides.bytes);
+    copy_blocks(to, from, strides);
   } else if (!view.serves_kernels()) {
-    view.gpu->copy(to, from, strides, to_gpu && from_gpu);
+    view.gpu->copy(to, from, strides, !from_gpu ? Way::kUpload : !to_gpu ? Way::kDownload : Way::kWithinGpu);
   } else if (to_gpu != from_gpu) {
     view.network->copy_here(to_gpu, to, from, strides);
   } else {
@@ -105,7 +105,7 @@ void HostFabric::put_indirectly(const HostView& view, const char* routine, const
   bounce(
       strides,
       [&](char* buffer, std::size_t at, const Strides& part) {
-        view.gpu->copy(buffer, from + at, part, false);
+        view.gpu->copy(buffer, from + at, part, Way::kDownload);
         view.gpu->finish();
       },
       [&](std::size_t at, char* buffer, const Strides& part) {
@@ -131,7 +131,7 @@ void HostFabric::get_indirectly(const HostView& view, const char* routine, void*
         view.network->settle();
       },
       [&](std::size_t at, char* buffer, const Strides& part) {
-        view.gpu->copy(to + at, buffer, part, false);
+        view.gpu->copy(to + at, buffer, part, Way::kUpload);
         view.gpu->finish();
       });
 }

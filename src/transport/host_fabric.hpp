@@ -250,11 +250,13 @@ struct HostFabric {
   }
 
   void put(Thread /*group*/, Remote to, const void* from, const Strides& strides) const {
-    put_indirectly(view, routine, to, from, strides, false);
+    if (!is_direct(to)) return put_indirectly(view, routine, to, from, strides, false);
+    copy_blocks(to.address, static_cast<const char*>(from), strides);
   }
 
   void get(Thread /*group*/, void* to, Remote from, const Strides& strides) const {
-    get_indirectly(view, routine, to, from, strides);
+    if (!is_direct(from)) return get_indirectly(view, routine, to, from, strides);
+    copy_blocks(static_cast<char*>(to), from.address, strides);
   }
 
   template <class Note>
@@ -267,6 +269,21 @@ struct HostFabric {
     if (from.indirect != nullptr)
       return static_cast<T>(load_indirectly(view, routine, from, sizeof(T)));
     return load_relaxed(reinterpret_cast<const T*>(from.address));
+  }
+
+  static constexpr unsigned kWordsAtOnce = 512;
+
+  template <class T>
+  SYMHEAP_INLINE unsigned load_words(T* to, Remote from, std::size_t first, unsigned count) const {
+    from.address += first * sizeof(T);
+    if (from.indirect != nullptr) {
+      get_indirectly(view, routine, to, from, {count * sizeof(T)});
+      settle();
+      return count;
+    }
+    *to = load_relaxed(
+        reinterpret_cast<const T*>(from.address));  // More would disturb their writers.
+    return 1;
   }
 
   template <class T>

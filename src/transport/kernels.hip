@@ -2,6 +2,7 @@
 #include <symheap/algorithms/wait.hpp>
 #include <symheap/transport/device_routes.hpp>
 
+#include "transport/desk.hpp"
 #include "transport/kernels.hpp"
 #include "transport/with_reducer.hpp"
 
@@ -27,6 +28,7 @@ __device__ bool pass_gate(Gate& gate, GateClaim& claim, std::uint64_t ticket) {
   return verdict % 2 == 1;
 }
 
+template <class Appetite>
 SYMHEAP_DEVICE_INLINE void do_collective(const Work& work) {
   const Call<Grid, DeviceFabric> call{
       {}, {library_state, "a collective on a stream"}, work.team.pes};
@@ -34,23 +36,19 @@ SYMHEAP_DEVICE_INLINE void do_collective(const Work& work) {
   const int rank = work.team.rank;
   if (c.combines()) {
     with_reducer(work.arithmetic,
-                 [&](auto reducer) { combine_data<InOwnKernel>(call, rank, c, reducer); });
+                 [&](auto reducer) { combine_data<Appetite>(call, rank, c, reducer); });
   } else if (!fan_out(call, rank, c)) {
-    move_data(
-        call, rank, c,
-        c.verb == Verb::kCollect ? offered_before(call, rank, offers_of(call, work.team)) : 0);
+    move_data(call, rank, c,
+              work.team.control == nullptr
+                  ? work.operand
+                  : place_in_collect(call, rank, c, offers_of(call, work.team)));
   }
 }
 
-__global__ void __launch_bounds__(kWorkThreads, 3) do_work(const SYMHEAP_IN_PLACE GatedWork job) {
-  if (job.gate != nullptr &&
-      Block::broadcast(
-          Block::rank() == 0 && pass_gate(*job.gate, *job.claim, job.ticket) ? 1 : 0) == 0) {
-    return;
-  }
-  const Work& work = job.work;
+template <class Appetite>
+SYMHEAP_DEVICE_INLINE void do_in_grid(const Work& work) {
   if (work.kind == Work::Kind::kCollective) {
-    do_collective(work);
+    do_collective<Appetite>(work);
   } else if (work.kind == Work::Kind::kZero) {
     for (std::size_t i = Grid::rank(); i < work.strides.bytes / sizeof(Vector); i += Grid::size()) {
       reinterpret_cast<Vector*>(work.to)[i] = Vector{};
@@ -63,6 +61,84 @@ __global__ void __launch_bounds__(kWorkThreads, 3) do_work(const SYMHEAP_IN_PLAC
 }
 
 using BlockCall = Call<Block, DeviceFabric>;
+
+SYMHEAP_DEVICE_INLINE void meet_on_stream(const StreamBarrier& meeting) {
+  const DeviceFabric fabric{library_state, meeting.routine};
+  const BlockCall call{{}, fabric, fabric.world()};
+  if (Team team; meeting.offers && Block::rank() == 0 &&
+                 fabric.find_near_team(team_handle(meeting.team), team))
+    store_relaxed(&team.control->offered, meeting.offered);
+  meet(call, meeting.team, meeting.digest);
+}
+
+SYMHEAP_DEVICE_COLD void meet_around_work(const StreamBarrier& opening, bool closes) {
+  meet_on_stream(closes ? StreamBarrier{opening.team, kCloses, false, 0, opening.routine}
+                        : opening);
+}
+
+__global__ void __launch_bounds__(kWorkThreads, 3) do_work(const SYMHEAP_IN_PLACE GatedWork job) {
+  if (job.gate != nullptr &&
+      Block::broadcast(
+          Block::rank() == 0 && pass_gate(*job.gate, *job.claim, job.ticket) ? 1 : 0) == 0) {
+    return;
+  }
+  if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, false);
+  do_in_grid<InOwnKernel>(job.work);
+  if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, true);
+}
+
+SYMHEAP_DEVICE_INLINE std::uint64_t do_on_word(const Work& work) {
+  const auto bytes = static_cast<unsigned>(work.strides.bytes);
+  if (work.kind == Work::Kind::kLoad) return load_word(work.to, bytes);
+  release_fence();  // Passes on the host's, as this word may be the flag of its earlier puts.
+  if (work.kind == Work::Kind::kAtomic)
+    return apply_atomic(work.op, work.to, bytes, work.operand, work.expected);
+  with_widest_unit<std::uint64_t>(bytes, [&](auto unit) {
+    DeviceFabric::store(work.to, static_cast<decltype(unit)>(work.operand));
+  });
+  return 0;
+}
+
+SYMHEAP_DEVICE_INLINE void serve(const Work& work, Desk& desk, std::uint32_t number) {
+  std::uint64_t result = 0;
+  if (Block::rank() == 0)
+    acquire_fence();  // Pairs with the host's store of the order's first word.
+  if (work.kind < Work::Kind::kLoad) {
+    Block::sync();
+    do_in_grid<Appetite<16, 2, 1>>(work);  // The work is small, and more would only slow the build.
+  } else if (Block::rank() == 0) {
+    result = do_on_word(work);
+  }
+  Block::sync_for_release();
+  if (Block::rank() != 0) return;
+  release_fence();  // Completes the work; pairs with the host's load of the answer.
+  store_relaxed(&desk.answer, {numbered(number, result), numbered(number, result >> 32)});
+}
+
+__global__ void __launch_bounds__(kStepThreads, 1) attend(const Visit visit) {
+  alignas(Work) __shared__ std::uint32_t words[kOrderWords];
+  Desk& desk = *visit.desk;
+  const unsigned rank = Block::rank();
+  if (rank == 0) store_relaxed(&desk.presence, 2 * visit.earlier_visits + 1);
+  const std::uint32_t arrival = gpu_cycles();
+  std::uint32_t last_order = arrival;
+  std::uint32_t number = visit.first_order;
+  while (__syncthreads_and(gpu_cycles() - last_order < kLongestIdle &&
+                           gpu_cycles() - arrival < kLongestVisit) != 0) {
+    const std::uint64_t word =
+        rank < kOrderWords ? load_relaxed(desk.order + rank) : numbered(number, 0);
+    if (rank < kOrderWords) words[rank] = static_cast<std::uint32_t>(word);
+    if (__syncthreads_and(word >> 32 == number) == 0) continue;
+    Work work;
+    memcpy(&work, words, sizeof work);
+    if (work.kind == Work::Kind::kLeave) break;
+    serve(work, desk, number++);
+    last_order = gpu_cycles();
+  }
+  if (rank != 0) return;
+  release_fence();  // Orders the last answer before this; pairs with the host's load of it.
+  store_relaxed(&desk.presence, 2 * visit.earlier_visits + 2);
+}
 
 template <class T>
 SYMHEAP_DEVICE_INLINE void do_word_step(const BlockCall& call, const StreamStep& step) {
@@ -120,23 +196,20 @@ __global__ void __launch_bounds__(kStepThreads) do_far_step(const SYMHEAP_IN_PLA
 }
 
 // A kernel of its own, as every large collective has two and a short one starts sooner.
-__global__ void do_barrier(const StreamBarrier meeting) {
-  const DeviceFabric fabric{library_state, meeting.routine};
-  const BlockCall call{{}, fabric, fabric.world()};
-  if (Team team; meeting.offers && Block::rank() == 0 &&
-                 fabric.find_near_team(team_handle(meeting.team), team))
-    store_relaxed(&team.control->offered, meeting.offered);
-  meet(call, meeting.team, meeting.digest);
-}
+__global__ void do_barrier(const StreamBarrier meeting) { meet_on_stream(meeting); }
 
 __global__ void visit_mailbox() { serve_mailbox(library_state); }
 
 }  // namespace
 
 Kernels library_kernels() {
-  return {reinterpret_cast<const void*>(do_work),       reinterpret_cast<const void*>(do_step),
-          reinterpret_cast<const void*>(do_far_step),   reinterpret_cast<const void*>(do_barrier),
-          reinterpret_cast<const void*>(visit_mailbox), upload};
+  return {reinterpret_cast<const void*>(do_work),
+          reinterpret_cast<const void*>(do_step),
+          reinterpret_cast<const void*>(do_far_step),
+          reinterpret_cast<const void*>(do_barrier),
+          reinterpret_cast<const void*>(visit_mailbox),
+          reinterpret_cast<const void*>(attend),
+          upload};
 }
 
 }  // namespace symheap::core

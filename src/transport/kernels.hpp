@@ -13,7 +13,7 @@ namespace symheap::core {
 
 // Work for as much of the GPU as pays. It never waits for a peer.
 struct Work {
-  enum class Kind : std::uint8_t { kCopy, kZero, kCollective };
+  enum class Kind : std::uint8_t { kCopy, kZero, kCollective, kLoad, kStore, kAtomic, kLeave };
 
   Kind kind;
   char* to = nullptr;  // To be zeroed, it and the size are multiples of 16.
@@ -21,7 +21,18 @@ struct Work {
   Strides strides{};
   Collective collective{};  // This member's part, which runs between two barriers.
   Arithmetic arithmetic{};
-  Team team{};
+  AtomicOp op{};  // Only a Desk takes the kinds that work on one word, at `to`.
+  Team team{};    // With no control memory, `operand` is a collect's `before`.
+  std::uint64_t operand = 0;
+  std::uint64_t expected = 0;
+};
+
+struct StreamBarrier {
+  shmem_team_t team = SHMEM_TEAM_INVALID;
+  std::uint64_t digest = kAlone;
+  bool offers = false;  // A collect's count, for the other members to read afterwards.
+  std::uint64_t offered = 0;
+  const char* routine = nullptr;
 };
 
 struct GatedWork {
@@ -29,6 +40,7 @@ struct GatedWork {
   Gate* gate = nullptr;  // Null on a user's stream, where there is nothing to revoke.
   GateClaim* claim = nullptr;
   std::uint64_t ticket = 0;
+  StreamBarrier opening{};  // With a team, one block does both barriers too.
 };
 
 // A whole call by one block, on a user's stream. The host has checked the arguments.
@@ -66,16 +78,22 @@ struct FarStep {
   const char* routine = nullptr;
 };
 
-struct StreamBarrier {
-  shmem_team_t team;
-  std::uint64_t digest = kAlone;
-  bool offers = false;  // A collect's count, for the other members to read afterwards.
-  std::uint64_t offered = 0;
-  const char* routine = nullptr;
-};
-
 inline constexpr unsigned kWorkThreads = 256;
 inline constexpr unsigned kStepThreads = 512;
+
+// One block moves this much in about the time that a launch takes.
+inline constexpr std::size_t kOneBlockBytes = std::size_t{128} << 10;
+
+// What one member's part of a collective reads or writes, whichever is more.
+inline std::size_t bytes_moved(const Collective& c, int members) {
+  const bool is_split = c.verb == Verb::kBroadcast || (c.combines() && !c.scatters());
+  return c.bytes() * (is_split ? 1 : members) * (c.verb == Verb::kAlltoalls ? 4 : 1);
+}
+
+// The bytes of the stretch that it works on, doubled where a block takes half as much.
+inline std::size_t bytes_per_pass(const Collective& c, int members) {
+  return (c.scatters() && !c.combines() ? 1 : 2) * bytes_moved(c, members) / members;
+}
 
 // One pass of each block's loop for every 32 KiB, so that the GPU balances the load.
 inline unsigned blocks_for(std::size_t bytes) {
@@ -90,6 +108,7 @@ struct Kernels {
   const void* do_far_step;
   const void* do_barrier;
   const void* visit_mailbox;
+  const void* attend;
   bool (*upload)(const void* state, void* stream);
 };
 

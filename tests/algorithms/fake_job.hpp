@@ -170,6 +170,14 @@ struct FakeFabric {
     return load_relaxed(reinterpret_cast<const T*>(from));
   }
 
+  static constexpr unsigned kWordsAtOnce = 3;
+
+  template <class T>
+  static unsigned load_words(T* to, const char* from, std::size_t first, unsigned count) {
+    for (unsigned k = 0; k < count; ++k) to[k] = load<T>(from + (first + k) * sizeof(T));
+    return count;
+  }
+
   template <class T>
   void store(char* to, T value) const {
     self().send(to, &value, sizeof value, true);

@@ -6,6 +6,28 @@ namespace {
 
 using std::uint64_t;
 
+// Only word `odd_one` is not zero.
+__global__ void search(short* words, size_t count, size_t odd_one, int* errors) {
+  size_t found[2] = {};
+  words[odd_one] = 1;
+  if (shmem_short_wait_until_any(words, count, nullptr, SHMEM_CMP_NE, 0) != odd_one ||
+      shmem_short_test_some(words, count, found, nullptr, SHMEM_CMP_NE, 0) != 1 ||
+      found[0] != odd_one || shmem_short_test_all(words, count, nullptr, SHMEM_CMP_EQ, 0) != 0 ||
+      shmem_short_test_all(words, odd_one, nullptr, SHMEM_CMP_EQ, 0) != 1)
+    ++*errors;
+  words[odd_one] = 0;
+}
+
+TEST(KernelWaits, FindTheOneWordAtEveryPlace) {
+  constexpr size_t kCount = 21;
+  const Symmetric<short> words(kCount);
+  const Pinned<int> errors;
+  for (size_t place = 0; place < kCount; ++place)
+    search<<<1, 1>>>(words.get(), kCount, place, errors.get());
+  finish_kernels();
+  EXPECT_EQ(errors[0], 0);
+}
+
 constexpr int kChannels = 4;
 
 struct Channel {

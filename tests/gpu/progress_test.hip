@@ -1,4 +1,6 @@
 // Host calls complete while kernels run, even when those fill the GPU.
+#include <thread>
+
 #include "gpu/support.hpp"
 
 namespace symheap::test {
@@ -93,6 +95,31 @@ __global__ void put_when_told(uint64_t* address, int pe) {
   } else {
     shmem_int_p(dest + 2, 43, pe);
   }
+}
+
+__global__ void __launch_bounds__(1024, 2) signal_once_all_run(unsigned* arrivals, uint64_t* flag) {
+  if (threadIdx.x == 0) {
+    atomicAdd(arrivals, 1);
+    while (*static_cast<volatile unsigned*>(arrivals) != gridDim.x) {
+    }
+    if (blockIdx.x == 0) shmem_signal_set(flag, 1, shmem_my_pe());
+  }
+  __syncthreads();
+}
+
+// The host's polls keep a kernel of the library's busy, whose room the grid needs.
+TEST(PollingHost, LetsAGridTakeTheWholeGpu) {
+  if (shmem_n_pes() > 1) GTEST_SKIP() << "runs on one PE, which has the GPU to itself";
+  const Symmetric<unsigned> arrivals(1);
+  const Symmetric<uint64_t> flag(1);
+  const int blocks = shmemx_max_blocks(signal_once_all_run, 1024);
+  std::thread launcher([&] {
+    usleep(2000);
+    signal_once_all_run<<<blocks, 1024>>>(arrivals.get(), flag.get());
+  });
+  EXPECT_EQ(shmem_signal_wait_until(flag.get(), SHMEM_CMP_EQ, 1), 1);
+  launcher.join();
+  finish_kernels();
 }
 
 TEST(RunningKernel, ReachesMemoryAddedAfterItStarted) {

@@ -27,6 +27,14 @@ __global__ void check(Round round, const unsigned* replays, const uint32_t* dest
 
 __global__ void count_replay(unsigned* replays) { ++*replays; }
 
+struct BlockApi {
+  SYMHEAP_TEST_COLLECTIVES(__device__, shmemx_, _block, );
+};
+
+__global__ void call_by_block(Round round, uint32_t* dest, const uint32_t* source) {
+  round.call(BlockApi{SHMEM_TEAM_WORLD}, shmem_my_pe(), dest, source);
+}
+
 class Streams : public testing::Test {
  protected:
   static constexpr size_t kMost = 1'000'000;
@@ -34,11 +42,15 @@ class Streams : public testing::Test {
   Streams() { expect_ok(hipStreamCreateWithFlags(&stream_, hipStreamNonBlocking)); }
   ~Streams() override { expect_ok(hipStreamDestroy(stream_)); }
 
-  void queue(const Round& round) {
+  void queue(const Round& round, bool by_block = false) {
     uint32_t* dest = dest_.get() + round.offset;
     uint32_t* source = source_.get() + round.offset;
     prepare<<<16, 256, 0, stream_>>>(round, replays_.get(), dest, source);
-    round.call(StreamApi{SHMEM_TEAM_WORLD, stream_}, shmem_my_pe(), dest, source);
+    if (by_block) {
+      call_by_block<<<1, 256, 0, stream_>>>(round, dest, source);
+    } else {
+      round.call(StreamApi{SHMEM_TEAM_WORLD, stream_}, shmem_my_pe(), dest, source);
+    }
     check<<<16, 256, 0, stream_>>>(round, replays_.get(), dest, errors_.get());
   }
 
@@ -54,6 +66,31 @@ TEST_F(Streams, CollectivesAgreeWithTheModel) {
     queue(Round::draw(number, shmem_n_pes(), number % 4 == 0 ? kMost : 2000));
   finish_kernels();
   EXPECT_EQ(errors_.values()[0], 0);
+}
+
+TEST_F(Streams, SomePesMayCallFromAKernelInstead) {
+  for (unsigned number = 0; number < 100; ++number) {
+    Round round = Round::draw(number, shmem_n_pes(), 100'000);
+    if (number % 2 == 0)
+      round = {Kind::kBroadcast, number, 4 * round.count, 0, round.members, round.root, 0};
+    queue(round, Round::mix(number * 64 + shmem_my_pe()) % 2 == 0);
+  }
+  finish_kernels();
+  EXPECT_EQ(errors_.values()[0], 0);
+}
+
+TEST_F(Streams, ACopyBetweenDifferentAlignmentsArrives) {
+  constexpr size_t kBytes = 1'000'003;
+  auto* dest = reinterpret_cast<uint8_t*>(dest_.get());
+  auto* source = reinterpret_cast<uint8_t*>(source_.get());
+  write(source + 6, random_bytes(kBytes, shmem_my_pe()));
+  shmemx_putmem_on_stream(dest + 1, source + 6, kBytes, right_pe(), stream_);
+  shmemx_barrier_all_on_stream(stream_);
+  finish_kernels();
+  Bytes expected = random_bytes(kBytes, left_pe());
+  expected.insert(expected.begin(), 0);
+  expected.push_back(0);
+  EXPECT_TRUE(read(dest, kBytes + 2) == expected);
 }
 
 TEST_F(Streams, AGraphReplaysAThousandTimesWithChangingData) {

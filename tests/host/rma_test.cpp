@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <numeric>
 #include <thread>
 
 #include "support/every_size.hpp"
@@ -125,6 +127,58 @@ TEST(HostRma, SignalsAddedByManyThreadsAndPesAreAllCounted) {
   threads.clear();
   shmem_barrier_all();
   EXPECT_EQ(shmem_g(count.get(), 0), kThreads * kAdds * shmem_n_pes());
+}
+
+// On a GPU heap the pauses straddle the time for which the library's kernel waits for the next
+// call.
+TEST(HostRma, RunsOfCallsWithPausesAgreeWithTheModel) {
+  constexpr size_t kWords = 12'000;
+  const Symmetric<long> words(kWords);
+  std::vector<long> model(kWords);
+  std::mt19937 random(shmem_my_pe());
+  for (int call = 0; call < 1500 && !HasFailure(); ++call) {
+    const size_t at = random() % 8;
+    const size_t stride = 1 + random() % 2;
+    const size_t count = 1 + random() % ((kWords - 8) / stride >> random() % 12);
+    std::vector<long> values(count);
+    std::iota(values.begin(), values.end(), random());
+    const auto step = static_cast<std::ptrdiff_t>(stride);
+    switch (random() % 5) {
+      case 0: shmem_long_p(words.get() + at, model[at] = call, right_pe()); break;
+      case 1: EXPECT_EQ(shmem_long_g(words.get() + at, right_pe()), model[at]); break;
+      case 2:
+        EXPECT_EQ(shmem_long_atomic_fetch_inc(words.get() + at, right_pe()), model[at]++);
+        break;
+      case 3:
+        shmem_long_iput(words.get() + at, values.data(), step, 1, count, right_pe());
+        for (size_t i = 0; i < count; ++i) model[at + i * stride] = values[i];
+        break;
+      default:
+        shmem_long_iget(values.data(), words.get() + at, 1, step, count, right_pe());
+        for (size_t i = 0; i < count; ++i) ASSERT_EQ(values[i], model[at + i * stride]);
+    }
+    shmem_quiet();
+    const auto end = std::chrono::steady_clock::now() +
+                     std::chrono::microseconds(random() % 4 == 0 ? random() % 40 : 0);
+    while (std::chrono::steady_clock::now() < end) {
+    }
+  }
+  EXPECT_TRUE(words.values(right_pe()) == model);
+}
+
+TEST(HostWaits, FindTheOneWordAmongMany) {
+  constexpr size_t kCount = 1300;
+  const Symmetric<int> words(kCount);
+  for (const size_t place : {0, 511, 512, 1299}) {
+    std::array<size_t, 2> found{};
+    write(words.get() + place, {1});
+    EXPECT_EQ(shmem_int_wait_until_any(words.get(), kCount, nullptr, SHMEM_CMP_NE, 0), place);
+    EXPECT_EQ(shmem_int_test_some(words.get(), kCount, found.data(), nullptr, SHMEM_CMP_NE, 0), 1);
+    EXPECT_EQ(found[0], place);
+    EXPECT_EQ(shmem_int_test_all(words.get(), kCount, nullptr, SHMEM_CMP_EQ, 0), 0);
+    EXPECT_EQ(shmem_int_test_all(words.get(), place, nullptr, SHMEM_CMP_EQ, 0), 1);
+    write(words.get() + place, {0});
+  }
 }
 
 TEST(HostBarrier, MayMeetASync) {

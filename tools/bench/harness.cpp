@@ -24,7 +24,9 @@ double together(const std::function<double()>& sample) {
 
 }  // namespace
 
-std::string Row::name() const { return bytes == 0 ? series : series + ", " + size_label(bytes) + note; }
+std::string Row::name() const {
+  return bytes == 0 ? series : series + ", " + size_label(bytes) + note;
+}
 
 Harness::Harness(Options options) : options_(std::move(options)), filter_(options_.filter) {
   MPI_Comm_rank(MPI_COMM_WORLD, &me_);
@@ -73,7 +75,8 @@ double Harness::time(const Row& row, const std::function<double(int)>& sample) {
   const bool is_long = seconds > 20 * aim && (seconds = together(run)) > 20 * aim;
   while (!is_long && (seconds = together(run)) < 0.7 * aim)
     repeats = static_cast<int>(repeats * std::min(aim / seconds, 100.0)) + 1;
-  take_samples(row, kMicroseconds, repeats, is_long ? std::min(options_.samples, 3) : options_.samples, run);
+  take_samples(row, kMicroseconds, repeats,
+               is_long ? std::min(options_.samples, 3) : options_.samples, run);
   return results_.back().median / kMicroseconds.scale;
 }
 
@@ -87,13 +90,20 @@ void Harness::verify(const std::string& row, bool right) const {
   MPI_Abort(MPI_COMM_WORLD, 1);
 }
 
+void Harness::keep_last_if(bool right) {
+  if (all_agree(right)) return;
+  if (me_ == 0) std::printf("WRONG DATA in row: %s\n", results_.back().row.name().c_str());
+  results_.pop_back();
+  has_failed_ = true;
+}
+
 void Harness::report(const Row& row, const char* unit, std::vector<double> figures) {
   std::ranges::sort(figures);
   const Result& result = results_.emplace_back(
       Result{row, unit, figures[figures.size() / 2], figures.front(), figures.back()});
   if (me_ != 0) return;
-  std::printf("%-60s %10.4g %-5s %.4g to %.4g\n", row.name().c_str(), result.median, unit, result.least,
-              result.most);
+  std::printf("%-60s %10.4g %-5s %.4g to %.4g\n", row.name().c_str(), result.median, unit,
+              result.least, result.most);
   static_cast<void>(std::fflush(stdout));
 }
 

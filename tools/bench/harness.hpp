@@ -84,14 +84,20 @@ class Harness {
   // Ends the job if the data that a row moved is wrong.
   void verify(const std::string& row, bool right) const;
 
+  // Or else only the last row is dropped, and the job fails at its end. All PEs call it.
+  void keep_last_if(bool right);
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+
  private:
-  void take_samples(const Row& row, const Unit& unit, double work, int samples, const std::function<double()>& sample);
+  void take_samples(const Row& row, const Unit& unit, double work, int samples,
+                    const std::function<double()>& sample);
   void report(const Row& row, const char* unit, std::vector<double> figures);
 
   Options options_;
   std::regex filter_;
   int me_ = 0;
   int pes_ = 0;
+  bool has_failed_ = false;
   std::vector<Result> results_;
 };
 

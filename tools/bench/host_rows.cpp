@@ -1,5 +1,5 @@
 // The sweep's interfaces on the host.
-#include <memory>
+#include <chrono>
 
 #define BENCH_WHERE
 #include "callers.hpp"
@@ -15,7 +15,8 @@ struct Host : Alone {
 struct OnHost {
   static constexpr bool serves([[maybe_unused]] Op op) {
 #if defined(BENCH_NVSHMEM)  // It declares the others, but has none without a network.
-    return op != Op::kPutSignal && op != Op::kRoundTrip && (op <= Op::kGetWord || op >= Op::kBarrier);
+    return op != Op::kPutSignal && op != Op::kRoundTrip &&
+           (op <= Op::kGetWord || op >= Op::kBarrier);
 #else
     return true;
 #endif
@@ -36,6 +37,24 @@ struct OnHost {
   }
 };
 
+// Each call is timed by itself, after a pause.
+struct AfterAPause : OnHost {
+  template <class Caller, Op kOp>
+  static Runner of() {
+    return [each = OnHost::of<Caller, kOp>()](const Arguments& a, const Walk& walk) {
+      double seconds = 0;
+      for (int i = 0; i < walk.repeats; ++i) {
+        const auto end = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+        while (std::chrono::steady_clock::now() < end) {
+        }
+        if (kOp >= Op::kLock) Harness::meet();
+        seconds += each(a, {0, 0, 1, 1});
+      }
+      return seconds;
+    };
+  }
+};
+
 #if defined(BENCH_SYMHEAP)
 struct WithContext : Alone {
   BENCH_OPERATIONS(BENCH_ON_CONTEXT)
@@ -47,7 +66,8 @@ void run_on_globals(Sweep& sweep, const Runners& runners) {
   alignas(256) static std::array<char, kBytes + kSlack> source;
   alignas(256) static std::array<char, kBytes + kSlack> dest;
   Interface globals{"host heap", "host, globals", {source.data(), dest.data(), kBytes}, {}};
-  for (const Op op : {Op::kPut, Op::kGet, Op::kPutWord, Op::kGetWord, Op::kFetchAdd, Op::kSum}) globals.runners[op] = runners.at(op);
+  for (const Op op : {Op::kPut, Op::kGet, Op::kPutWord, Op::kGetWord, Op::kFetchAdd, Op::kSum})
+    globals.runners[op] = runners.at(op);
   globals.moves_on = false;
   fill_source(globals.buffers, sweep.harness().me());
   sweep.run(globals);
@@ -68,7 +88,8 @@ void run_from_plain_memory(Sweep& sweep, Interface interface) {
 }  // namespace
 
 void run_host_rows(Sweep& sweep, bool gpu_heap) {
-  Interface host{gpu_heap ? "GPU heap" : "host heap", "host", sweep.buffers(), runners_of<OnHost, Host>()};
+  Interface host{gpu_heap ? "GPU heap" : "host heap", "host", sweep.buffers(),
+                 runners_of<OnHost, Host>()};
   host.moves_on = false;
   if (gpu_heap) {
     host.largest_collective = kLargestComparedCollective;
@@ -76,9 +97,18 @@ void run_host_rows(Sweep& sweep, bool gpu_heap) {
   }
   sweep.run(host);
   gpu_heap ? run_from_plain_memory(sweep, host) : run_on_globals(sweep, host.runners);
-#if defined(BENCH_SYMHEAP)
-  if (gpu_heap) return;
   host.largest_copy = host.largest_collective = 4 * kKiB;
+  if (gpu_heap) {
+    host.part = "GPU heap, lone calls";
+    host.name = "host, lone";
+    host.runners.clear();
+    const Runners lone = runners_of<AfterAPause, Host>();
+    for (const Op op : {Op::kPut, Op::kGet, Op::kPutWord, Op::kGetWord, Op::kFetchAdd, Op::kSum}) {
+      if (lone.contains(op)) host.runners[op] = lone.at(op);
+    }
+    return sweep.run(host);
+  }
+#if defined(BENCH_SYMHEAP)
   host.name = "host, C++";
   host.runners = runners_of<OnHost, Typed<symheap::by_thread>>();
   sweep.run(host);

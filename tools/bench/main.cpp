@@ -20,16 +20,25 @@ std::string json_of(const Harness& harness) {
   nlohmann::json rows;
   for (const Result& r : harness.results()) {
     rows.push_back({{"row", r.row.name()},
-{"part", r.row.part}, {"series", r.row.series}, {"bytes", r.row.bytes}, {"is_drawn", !r.row.note.empty()}, {"traffic", r.row.traffic},
+                    {"part", r.row.part},
+                    {"series", r.row.series},
+                    {"bytes", r.row.bytes},
+                    {"is_drawn", !r.row.note.empty()},
+                    {"traffic", r.row.traffic},
                     {"unit", r.unit},
                     {"median", r.median},
                     {"least", r.least},
                     {"most", r.most}});
   }
-  return nlohmann::json{{"library", kLibraryName}, {"pes", harness.pes()}, {"seed", harness.options().seed}, {"rows", rows}}.dump();
+  return nlohmann::json{{"library", kLibraryName},
+                        {"pes", harness.pes()},
+                        {"seed", harness.options().seed},
+                        {"rows", rows}}
+      .dump();
 }
 
-void run(Options options) {
+// Returns the exit status.
+int run(Options options) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   if (options.memory != "host" && !select_gpu(rank) && options.memory.empty())
@@ -49,12 +58,13 @@ void run(Options options) {
   }
   run_rows(harness, on_gpu);
   stop_library();
-  if (rank != 0) return;
+  if (rank != 0) return 0;
   if (!options.json.empty()) write_file(options.json, json_of(harness));
   if (!options.plot.empty()) {
     const std::string title = kLibraryName + (" on " + std::to_string(harness.pes()) + " PEs");
     write_file(options.plot, bar_chart(title, harness.results()));
   }
+  return harness.has_failed() ? 1 : 0;
 }
 
 }  // namespace
@@ -67,13 +77,14 @@ int main(int argc, char** argv) try {
   app.add_option("--memory", options.memory, "Where the heap lives; by default on the GPU, if any")
       ->check(CLI::IsMember({"gpu", "gpu-fixed", "host"}));
   app.add_option("--samples", options.samples, "Samples of each row")->check(CLI::Range(1, 1000));
-  app.add_option("--seed", options.seed, "Draws the odd sizes, their alignments and a block's size");
+  app.add_option("--seed", options.seed,
+                 "Draws the odd sizes, their alignments and a block's size");
   app.add_option("--largest", options.largest, "The size of each of the two buffers, such as 1GiB")
-      ->transform(CLI::AsSizeValue(false))->check(CLI::Range(4 * bench::kMiB, 1024 * bench::kMiB));
+      ->transform(CLI::AsSizeValue(false))
+      ->check(CLI::Range(4 * bench::kMiB, 1024 * bench::kMiB));
   app.add_option("--json", options.json, "Also write the results to this file");
   app.add_option("--plot", options.plot, "Also draw the results in this SVG file");
-  app.add_flag("--quick", options.quick,
-               "Few repeats, to check rather than to time");
+  app.add_flag("--quick", options.quick, "Few repeats, to check rather than to time");
   app.add_flag("--team-heap", options.team_heap,
                "Puts symheap's buffers in a heap of the world, not the default one");
   app.add_flag("--network", options.network,
@@ -81,10 +92,11 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
 
   MPI_Init(&argc, &argv);
-  bench::run(options);
+  const int status = bench::run(options);
   int finalized = 0;  // Open MPI's shmem_finalize does it.
   MPI_Finalized(&finalized);
   if (finalized == 0) MPI_Finalize();
+  return status;
 } catch (const std::exception& error) {
   std::cerr << "symheap-bench: " << error.what() << '\n';
   return 1;

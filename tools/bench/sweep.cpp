@@ -28,7 +28,8 @@ struct Size {
 // One element, the powers of eight, and between each two an odd size with any alignment.
 std::vector<Size> sizes_of(const Operation& operation, unsigned seed) {
   const size_t element = operation.element;
-  if (operation.family != Family::kCopy && operation.family != Family::kWaitSet && operation.family != Family::kCollective)
+  if (operation.family != Family::kCopy && operation.family != Family::kWaitSet &&
+      operation.family != Family::kCollective)
     return {{element}};
   std::mt19937_64 random(seed * kOperations.size() + static_cast<size_t>(operation.op));
   const auto offset = [&] { return random() % 16 / element * element; };
@@ -72,11 +73,16 @@ struct Sweep::Case {
   Size size;
   Outcome outcome;
 
-  [[nodiscard]] bool gets() const { return operation.op == Op::kGet || operation.op == Op::kStridedGet; }
-  [[nodiscard]] size_t span() const { return std::max(outcome.source_bytes(), outcome.dest_bytes()); }
+  [[nodiscard]] bool gets() const {
+    return operation.op == Op::kGet || operation.op == Op::kStridedGet;
+  }
+  [[nodiscard]] size_t span() const {
+    return std::max(outcome.source_bytes(), outcome.dest_bytes());
+  }
 
   [[nodiscard]] bool is_called_by(int pe) const {
-    return pe == 0 || operation.family >= Family::kMeeting || (pe == 1 && operation.op == Op::kRoundTrip);
+    return pe == 0 || operation.family >= Family::kMeeting ||
+           (pe == 1 && operation.op == Op::kRoundTrip);
   }
 };
 
@@ -119,7 +125,9 @@ void Sweep::run(const Interface& interface) {
                                                                    : interface.largest_copy;
     double seconds_per_byte = 0;
     for (const Size& size : sizes_of(operation, h_.options().seed)) {
-      const Case c{operation, runner->second, size,
+      const Case c{operation,
+                   runner->second,
+                   size,
                    {operation.op, size.bytes, size.source_offset, h_.me(), h_.pes(), shared_.pe}};
       const auto bytes = static_cast<double>(std::max(size.bytes, 64 * kKiB));
       if (size.bytes > largest || c.span() * interface.callers > interface.buffers.bytes ||
@@ -132,11 +140,14 @@ void Sweep::run(const Interface& interface) {
 
 double Sweep::time(const Interface& interface, const Case& c) {
   const Family family = c.operation.family;
-  const bool is_sized = family == Family::kCopy || family == Family::kWaitSet || family == Family::kCollective;
+  const bool is_sized =
+      family == Family::kCopy || family == Family::kWaitSet || family == Family::kCollective;
   Row row{interface.part, std::string(c.operation.name) + ", " + interface.name};
   if (is_sized) {
     row.bytes = c.size.bytes;
-    if (c.size.is_drawn) row.note = " +" + std::to_string(c.size.dest_offset) + " +" + std::to_string(c.size.source_offset);
+    if (c.size.is_drawn)
+      row.note =
+          " +" + std::to_string(c.size.dest_offset) + " +" + std::to_string(c.size.source_offset);
     if (family != Family::kWaitSet) row.traffic = c.outcome.traffic() * interface.callers;
   }
   if (!h_.wants(row.name())) return 0;
@@ -169,12 +180,14 @@ double Sweep::time(const Interface& interface, const Case& c) {
     if (family == Family::kCopy) cursor_ = walk.start + repeats * step;
     return call(walk);
   });
-  h_.verify(row.name(), is_right(c, a.dest, is_plain && c.gets(), [&] { call({0, walk.pitch, walk.window, 1}); }));
+  h_.keep_last_if(
+      is_right(c, a.dest, is_plain && c.gets(), [&] { call({0, walk.pitch, walk.window, 1}); }));
   return seconds;
 }
 
 // Makes one more call, and looks at both ends of what it has written.
-bool Sweep::is_right(const Case& c, char* dest, bool dest_is_plain, const std::function<void()>& call) const {
+bool Sweep::is_right(const Case& c, char* dest, bool dest_is_plain,
+                     const std::function<void()>& call) const {
   const Family family = c.operation.family;
   const int me = h_.me();
   if (family == Family::kMeeting) return true;
@@ -211,7 +224,8 @@ void run_rows(Harness& harness, bool gpu_heap) {
     if (gpu_heap) run_kernel_rows(sweep);
     if (!harness.options().network) run_host_rows(sweep, gpu_heap);
   }
-  harness.options().network ? run_network_rows(harness) : run_allocation_rows(harness, gpu_heap ? "GPU heap" : "host heap");
+  harness.options().network ? run_network_rows(harness)
+                            : run_allocation_rows(harness, gpu_heap ? "GPU heap" : "host heap");
 }
 
 }  // namespace bench

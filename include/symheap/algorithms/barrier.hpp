@@ -48,14 +48,15 @@ SYMHEAP_INLINE void barrier(const C& call, const Team& team, std::uint64_t diges
                              ? std::uint64_t{load_relaxed(&team.control->small_collectives)} << 32 |
                                    load_relaxed(&team.control->barriers)
                              : 0;
-  const std::uint32_t arrival = leads ? arrive(team) : 0;
   if (first < team.pes.size) fabric.release();  // Orders the group's stores before the word.
   counts = call.group.broadcast(counts);
   const auto barriers = static_cast<std::uint32_t>(counts);
   const std::uint32_t epoch = barriers / 2 + 1;
   const std::uint32_t my_step = step_of(barriers, counts >> 32);
-  const bool is_next = both(arrival == my_step, barriers % 2 == (digest & kCloses) / kCloses);
-  require_sole_caller(fabric, !both(leads, !is_next));
+  const std::uint32_t arrival = leads ? arrive(team) : my_step;
+  const auto check_arrival = [&] {
+    require_sole_caller(fabric, both(arrival == my_step, barriers % 2 == (digest & kCloses) / kCloses));
+  };
   if (leads) store_relaxed(&team.control->barriers, 2 * epoch + (digest & kOpens));
 
   if (first < team.pes.size) {
@@ -75,12 +76,15 @@ SYMHEAP_INLINE void barrier(const C& call, const Team& team, std::uint64_t diges
     }
     for_each_peer(
         [&](int, int pe) { fabric.store(fabric.control(&slots[team.rank].word, pe), word); });
+    check_arrival();
     for_each_peer([&](int rank, int) {
       fabric.wait([&] { return load_relaxed(&slots[rank].word) == word; },
                   [&] { return goal_of(team, my_step, word >> 2); });
     });
     fabric.acquire();  // Pairs with the peers' releases.
     if constexpr (kHasNote) for_each_peer([&](int rank, int) { read(rank, slots[rank].note); });
+  } else {
+    check_arrival();
   }
   call.group.sync();
 }

@@ -174,8 +174,7 @@ SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std:
     }
     if (c.verb == Verb::kAlltoalls) {
       const StridedCopy copy{to, from, c.dst, c.sst, 1, count, c.element};
-      call.fabric.put(call.group, strided_remote(call, Direction::kPut, copy, pe), from,
-                      copy.strides());
+      call.fabric.put(group, strided_remote(call, Direction::kPut, copy, pe), from, copy.strides());
     } else if (pe != rank || to != from) {
       call.fabric.put(group, dests(to, call.pes.world_pe(pe)), from, count * c.element);
     }
@@ -241,13 +240,13 @@ SYMHEAP_INLINE bool fan_out(const C& call, int rank, const Collective& c) {
   return true;
 }
 
-// The count of elements that the members below `rank` have offered. `word(member)` finds each
-// offer.
+// In a collect, the count of elements that the members below `rank` have offered. `word(member)`
+// finds each offer.
 template <class C, class Offers>
-SYMHEAP_INLINE std::size_t offered_before(const C& call, int rank, const Offers& word) {
+SYMHEAP_INLINE std::size_t place_in_collect(const C& call, int rank, const Collective& c, const Offers& word) {
   std::size_t total = 0;
   SYMHEAP_NO_UNROLL
-  for (int member = 0; member < rank; ++member)
+  for (int member = 0; c.verb == Verb::kCollect && member < rank; ++member)
     total += call.fabric.template load<std::uint64_t>(word(member));
   return total;
 }
@@ -272,10 +271,9 @@ SYMHEAP_INLINE TeamOffers<C> offers_of(const C& call, const Team& team) {
 template <class C, class Offers, class Meet, class Work>
 SYMHEAP_INLINE void between_barriers(const C& call, int rank, const Collective& c,
                                      const Offers& offers, const Meet& meet, const Work& work) {
-  const bool is_collect = c.verb == Verb::kCollect;
-  if (is_collect) call.once([&] { call.fabric.store(offers(rank), std::uint64_t{c.count}); });
+  if (c.verb == Verb::kCollect) call.once([&] { call.fabric.store(offers(rank), std::uint64_t{c.count}); });
   meet(kOpens);
-  work(is_collect ? offered_before(call, rank, offers) : 0);
+  work(place_in_collect(call, rank, c, offers));
   meet(kCloses);
 }
 

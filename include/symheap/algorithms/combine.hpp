@@ -38,11 +38,10 @@ SYMHEAP_INLINE T apply(T a, T b) {
   }
 }
 
-// As many elements as one access moves.
+// As many elements as one access moves. Only a CPU's are wider than a vector, and need no
+// alignment.
 template <class T, std::size_t kBytes>
-struct alignas(kBytes == sizeof(T)       ? alignof(T)
-               : kBytes < sizeof(Vector) ? kBytes
-                                         : sizeof(Vector)) Pack {
+struct alignas(kBytes == sizeof(T) || kBytes > sizeof(Vector) ? alignof(T) : kBytes) Pack {
   static constexpr int kCount = kBytes / sizeof(T);
   T item[kCount];
 };
@@ -103,6 +102,7 @@ struct Appetite {
   static constexpr std::size_t kBytes = kPackBytes;
   static constexpr int kMembers = kMembersAtOnce;
   static constexpr int kDepth = kPacksAtOnce;
+  static constexpr int kLooseDepth = kPackBytes > sizeof(Vector) ? 2 : 2 * kPacksAtOnce;
 };
 
 using InUsersKernel = Appetite<16, 4, 1>;  // Loads in flight hide latency, but take registers.
@@ -176,12 +176,17 @@ struct Reducer {
     constexpr std::size_t kPerPack = kBytes / sizeof(T);
     std::size_t done = 0;
     if (kPerPack > 1 &&
-        (address_of(c.source(0)) | address_of(c.dest(c.receiver))) % sizeof(Vector) == 0) {
+        (address_of(c.source(0)) | address_of(c.dest(c.receiver))) % alignof(Pack<T, kBytes>) ==
+            0) {
       combine_packs<T, kOp, kBytes, Appetite::kMembers, Appetite::kDepth>(group, c, 0,
                                                                           count / kPerPack);
       done = count / kPerPack * kPerPack;
     }
-    combine_packs<T, kOp, sizeof(T), Appetite::kMembers, 1>(group, c, done, count);
+    // Single elements, of which more are in flight to make up for their size.
+    constexpr int kDepth = kPerPack == 1    ? 1
+                           : sizeof(T) == 8 ? Appetite::kLooseDepth / 2
+                                            : Appetite::kLooseDepth;
+    combine_packs<T, kOp, sizeof(T), Appetite::kMembers, kDepth>(group, c, done, count);
   }
 };
 

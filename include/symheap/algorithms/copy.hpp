@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <symheap/algorithms/batches.hpp>
 #include <symheap/algorithms/call.hpp>
 #include <symheap/port/vector.hpp>
 
@@ -15,13 +16,19 @@ struct CopyPlan {
   unsigned shift;  // How far the body's source is past a vector boundary.
 };
 
+// Units in flight for each member. The edges of most copies have up to 61.
+template <class Group>
+inline constexpr unsigned kEdgeBatch = (Group::kLanes > 1 ? 2 : 8) / (kIsFrugal<Group> ? 2 : 1);
+
 template <class Group>
 SYMHEAP_INLINE CopyPlan plan_copy(const Group& group, const char* to, const char* from,
-                                  std::size_t bytes) {
+                                  std::size_t bytes, unsigned unit) {
   constexpr unsigned kVector = sizeof(Vector);
   constexpr unsigned kLine = 128;
   constexpr std::size_t kWorthWholeLines = std::size_t{256} << 10;
-  if (bytes <= std::size_t{3} * kVector || group.size() < Group::kLanes) return {bytes, 0, 0};
+  if (bytes <= std::size_t{3} * kVector ||
+      bytes <= std::size_t{kEdgeBatch<Group>} * unit * group.size() || group.size() < Group::kLanes)
+    return {bytes, 0, 0};
 
   const unsigned boundary = bytes < kWorthWholeLines ? kVector : kLine;
   const auto shift = static_cast<unsigned>((address_of(from) - address_of(to)) % kVector);
@@ -32,31 +39,27 @@ SYMHEAP_INLINE CopyPlan plan_copy(const Group& group, const char* to, const char
   return {head, (bytes - head - overread) / kVector * kVector, shift};
 }
 
-template <class Unit, class Reader, class Group>
-SYMHEAP_INLINE void copy_edges_as(const Group& group, char* to, const char* from, std::size_t bytes,
-                                  const CopyPlan& plan) {
-  SYMHEAP_NO_UNROLL
-  for (std::size_t i = group.rank() * sizeof(Unit); i < bytes - plan.body;
-       i += group.size() * sizeof(Unit)) {
-    const std::size_t at = i < plan.head ? i : i + plan.body;
-    *reinterpret_cast<Unit*>(to + at) = Reader::load(reinterpret_cast<const Unit*>(from + at));
-  }
-}
+// The last members come first, so that in a block other waves start on the body meanwhile.
+template <class Group>
+struct Backwards {
+  const Group& group;
 
-// Uses the widest unit that fits, so that no element is torn under a PE that waits on it.
-template <class Reader, class Group>
+  [[nodiscard]] SYMHEAP_INLINE unsigned size() const { return group.size(); }
+  [[nodiscard]] SYMHEAP_INLINE unsigned rank() const {
+    return Group::kOneWave ? group.rank() : group.size() - 1 - group.rank();
+  }
+};
+
+template <class Unit, class Reader, class Group>
 SYMHEAP_INLINE void copy_edges(const Group& group, char* to, const char* from, std::size_t bytes,
                                const CopyPlan& plan) {
-  const auto low_bits = static_cast<unsigned>(address_of(to) | address_of(from) | bytes);
-  if (low_bits % 8 == 0) {
-    copy_edges_as<std::uint64_t, Reader>(group, to, from, bytes, plan);
-  } else if (low_bits % 4 == 0) {
-    copy_edges_as<std::uint32_t, Reader>(group, to, from, bytes, plan);
-  } else if (low_bits % 2 == 0) {
-    copy_edges_as<std::uint16_t, Reader>(group, to, from, bytes, plan);
-  } else {
-    copy_edges_as<std::uint8_t, Reader>(group, to, from, bytes, plan);
-  }
+  const auto place = [&](std::size_t i) {
+    return i * sizeof(Unit) + (i * sizeof(Unit) < plan.head ? 0 : plan.body);
+  };
+  in_batches<kEdgeBatch<Group>>(
+      Backwards<Group>{group}, (bytes - plan.body) / sizeof(Unit),
+      [&](std::size_t i) { return Reader::load(reinterpret_cast<const Unit*>(from + place(i))); },
+      [&](std::size_t i, Unit unit) { *reinterpret_cast<Unit*>(to + place(i)) = unit; });
 }
 
 // One lane's walk over its wave's tiles, each of kRows by kLanes vectors. All of a tile's loads are
@@ -65,10 +68,9 @@ template <class Reader, class Group, bool kShifted>
 struct TileWalk {
   static constexpr int kLanes = Group::kLanes;
   static constexpr bool kPrefetches =
-      Reader::kCanPrefetch && kLanes > 1 && !kIsFrugal<Group> && (Group::kOneWave || !kShifted);
+      Reader::kCanPrefetch && !kIsFrugal<Group> && (Group::kOneWave || !kShifted);
   // The most that leave registers for 1,024 threads a block.
-  static constexpr int kRows = kLanes == 1               ? 4
-                               : kIsFrugal<Group>        ? (kShifted ? 4 : 6)
+  static constexpr int kRows = kIsFrugal<Group>          ? (kShifted || kLanes == 1 ? 4 : 6)
                                : kPrefetches && kShifted ? 7
                                                          : 8;
   static constexpr int kTile = kRows * kLanes;
@@ -94,11 +96,12 @@ struct TileWalk {
     return (rest < kTile ? static_cast<int>(rest) : kTile) - lane;
   }
 
-  // Each lane asks for one line of the next tile; a shifted tile reaches a line further. Once many
-  // waves are under way they hide each other's latency, and prefetches would only slow the stores.
+  // Each lane asks for one line of the next tile; a shifted tile, or a thread, reaches a line
+  // further. Once many waves are under way they hide each other's latency, and prefetches would
+  // only slow the stores.
   SYMHEAP_INLINE void look_ahead() const {
     if constexpr (kPrefetches) {
-      const unsigned ahead = step + (kShifted ? 8 : 0) + lane * kRows;
+      const unsigned ahead = step + (kShifted || kLanes == 1 ? 8 : 0) + lane * kRows;
       if (ahead < rest && (Group::kOneWave || rest <= 2 * step))
         Reader::prefetch(from + (ahead - lane));
     }
@@ -196,8 +199,16 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
     return;
   }
   if (!both(aligned, group.size() >= Group::kLanes)) {
-    const CopyPlan plan = plan_copy(group, to, from, bytes);
-    copy_edges<Reader>(group, to, from, bytes, plan);
+    // The edges go by the widest unit that fits, so that no element is torn under a PE that waits
+    // on it.
+    const auto low_bits = static_cast<unsigned>(address_of(to) | address_of(from) | bytes) | 8;
+    const CopyPlan plan = plan_copy(group, to, from, bytes, low_bits & -low_bits);
+    if constexpr (Reader::kCanPrefetch && Group::kOneWave) {  // The body comes while the edges do.
+      if (group.rank() * 128 < plan.body) Reader::prefetch(from + group.rank() * 128);
+    }
+    with_widest_unit<std::uint64_t>(low_bits, [&](auto unit) {
+      copy_edges<decltype(unit), Reader>(group, to, from, bytes, plan);
+    });
     if (plan.body == 0) return;
     to += plan.head;
     from = from + plan.head - plan.shift;

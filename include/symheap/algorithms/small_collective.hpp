@@ -18,32 +18,39 @@ inline constexpr unsigned kPacketBytes = 8;
 // Above this, even two members are faster with two barriers than with twice the bytes.
 inline constexpr std::size_t kLargestSmall = 8192;
 
-// Reads up to eight bytes of any alignment.
-SYMHEAP_INLINE std::uint64_t read_bytes(const char* from, unsigned bytes) {
-  const auto low_bits = static_cast<unsigned>(address_of(from)) | bytes;
-  if (low_bits % 8 == 0) return *reinterpret_cast<const std::uint64_t*>(from);
-  if (low_bits % 4 == 0) {
-    const auto* words = reinterpret_cast<const std::uint32_t*>(from);
-    return words[0] | (bytes == 8 ? std::uint64_t{words[1]} << 32 : 0);
+// Moves a packet's data in units. `bytes` cuts the last packet short.
+template <class Unit>
+struct PacketData {
+  SYMHEAP_INLINE static std::uint64_t read(const char* from, unsigned bytes) {
+    if constexpr (sizeof(Unit) == 4) {
+      const auto* words = reinterpret_cast<const std::uint32_t*>(from);
+      return words[0] | std::uint64_t{bytes > 4 ? words[1] : 0} << 32;
+    } else {
+      std::uint64_t value = 0;
+      SYMHEAP_NO_UNROLL
+      for (unsigned i = 0; i < bytes && i < kPacketBytes; ++i)
+        value |= std::uint64_t{static_cast<std::uint8_t>(from[i])} << 8 * i;
+      return value;
+    }
   }
-  std::uint64_t value = 0;
-  SYMHEAP_NO_UNROLL
-  for (unsigned i = 0; i < bytes; ++i)
-    value |= std::uint64_t{static_cast<std::uint8_t>(from[i])} << 8 * i;
-  return value;
-}
 
-SYMHEAP_INLINE void write_bytes(char* to, std::uint64_t value, unsigned bytes) {
-  const auto low_bits = static_cast<unsigned>(address_of(to)) | bytes;
-  if (low_bits % 8 == 0) {
-    *reinterpret_cast<std::uint64_t*>(to) = value;
-  } else if (low_bits % 4 == 0) {
-    auto* words = reinterpret_cast<std::uint32_t*>(to);
-    words[0] = static_cast<std::uint32_t>(value);
-    if (bytes == 8) words[1] = static_cast<std::uint32_t>(value >> 32);
+  SYMHEAP_INLINE static void write(char* to, std::uint64_t value, unsigned bytes) {
+    SYMHEAP_UNROLL
+    for (unsigned i = 0; i < kPacketBytes; i += sizeof(Unit)) {
+      if (i == 0 || i < bytes) *reinterpret_cast<Unit*>(to + i) = static_cast<Unit>(value >> 8 * i);
+    }
+  }
+};
+
+// Calls `action` with the PacketData that suits a buffer. That takes no branch, so a batch stays
+// one run.
+template <class Action>
+SYMHEAP_INLINE void with_packet_data(const void* buffer, const Collective& c,
+                                     const Action& action) {
+  if ((address_of(buffer) | c.bytes()) % 4 == 0) {
+    action(PacketData<std::uint32_t>{});
   } else {
-    SYMHEAP_NO_UNROLL
-    for (unsigned i = 0; i < bytes; ++i) to[i] = static_cast<char>(value >> 8 * i);
+    action(PacketData<std::uint8_t>{});
   }
 }
 
@@ -66,35 +73,56 @@ struct Packets {
   unsigned bytes;
   unsigned length;
 
-  [[nodiscard]] SYMHEAP_INLINE unsigned bytes_of(unsigned packet) const {
-    return packet + 1 < length ? kPacketBytes : bytes - packet * kPacketBytes;
+  // The bytes from that packet's start on.
+  [[nodiscard]] SYMHEAP_INLINE unsigned rest_of(unsigned packet) const {
+    return bytes - packet * kPacketBytes;
+  }
+
+  // Divides a packet's index by `length`.
+  [[nodiscard]] SYMHEAP_INLINE auto member_finder() const {
+    return [inverse = (1U << 31) / length + 1](unsigned index) {
+      return static_cast<unsigned>(std::uint64_t{index} * inverse >> 31);
+    };
   }
 
   SYMHEAP_INLINE void send(int member, unsigned packet, std::uint64_t data) const {
     call.fabric.store(
-        call.fabric.control(buffer + team.rank * length + packet, team.pes.world_pe(member)),
+        call.fabric.control(buffer + (team.rank * length + packet), team.pes.world_pe(member)),
         WordPair{std::uint64_t{first_flag} << 32 | static_cast<std::uint32_t>(data),
                  std::uint64_t{second_flag} << 32 | data >> 32});
   }
 
-  [[nodiscard]] SYMHEAP_INLINE WordPair peek(unsigned index) const {
-    return load_relaxed(buffer + index);
-  }
-
-  // `seen` is an earlier look at the packet.
-  [[nodiscard]] SYMHEAP_INLINE std::uint64_t receive(unsigned index, WordPair seen) const {
-    const auto arrived = [&] {
-      return both(seen.first >> 32 == first_flag, seen.second >> 32 == second_flag);
+  // Waits for the packets from `first` to `last`, `stride` apart, and hands each to `use`.
+  template <unsigned kBatch, class Use>
+  SYMHEAP_INLINE void receive(unsigned first, unsigned last, unsigned stride,
+                              const Use& use) const {
+    std::uint64_t data[kBatch];
+    const auto have_arrived = [&] {
+      const auto apart = static_cast<unsigned>(unhoisted(stride));
+      const auto at = static_cast<unsigned>(unhoisted(first));
+      WordPair seen[kBatch];
+      SYMHEAP_UNROLL
+      for (unsigned k = 0; k < kBatch; ++k)
+        seen[k] = load_relaxed(buffer + (at + k * apart < last ? at + k * apart : at));
+      std::uint32_t wrong = 0;
+      SYMHEAP_UNROLL
+      for (unsigned k = 0; k < kBatch; ++k) {
+        wrong |= (seen[k].first >> 32 ^ first_flag) | (seen[k].second >> 32 ^ second_flag);
+        data[k] = static_cast<std::uint32_t>(seen[k].first) | seen[k].second << 32;
+      }
+      return wrong == 0;
     };
-    if (!arrived()) {
-      call.fabric.wait(
-          [&] {
-            seen = peek(index);
-            return arrived();
-          },
-          [&] { return goal_of(team, step, second_flag << 16 | first_flag % (1U << 16)); });
+    SYMHEAP_NO_UNROLL
+    for (; first < last; first += kBatch * stride) {
+      call.fabric.wait(have_arrived, [&] {
+        return goal_of(team, step, second_flag << 16 | first_flag % (1U << 16));
+      });
+      const auto apart = static_cast<unsigned>(unhoisted(stride));
+      SYMHEAP_UNROLL
+      for (unsigned k = 0; k < kBatch; ++k) {
+        if (k == 0 || first + k * apart < last) use(first + k * apart, data[k]);
+      }
     }
-    return static_cast<std::uint32_t>(seen.first) | seen.second << 32;
   }
 };
 
@@ -106,54 +134,53 @@ SYMHEAP_INLINE void send_packets(const Packets<C>& p, const Collective& c) {
     SYMHEAP_NO_UNROLL
     for (unsigned member = p.call.group.rank(); member < members; member += p.call.group.size())
       p.send(member, 0, 0);
-  } else if (c.scatters()) {
+    return;
+  }
+  const auto member_of = p.member_finder();
+  const unsigned pitch = c.scatters() ? p.bytes : 0;
+  // If there is a packet for most of the group, each is read once and sent to all.
+  const unsigned fan = !c.scatters() && 2 * p.length > p.call.group.size() ? members : 1;
+  with_packet_data(source, c, [&](auto by) {
     in_batches(
-        p.call.group, members * p.length,
+        p.call.group, (fan == 1 ? members : 1) * p.length,
         [&](unsigned i) {
-          const unsigned packet = i % p.length;
-          return read_bytes(source + i / p.length * p.bytes + packet * kPacketBytes,
-                            p.bytes_of(packet));
+          const unsigned packet = i - member_of(i) * p.length;
+          return by.read(source + (member_of(i) * pitch + packet * kPacketBytes),
+                         p.rest_of(packet));
         },
-        [&](unsigned i, std::uint64_t data) { p.send(i / p.length, i % p.length, data); });
-  } else {
-    in_batches(
-        p.call.group, p.length,
-        [&](unsigned packet) {
-          return read_bytes(source + packet * kPacketBytes, p.bytes_of(packet));
-        },
-        [&](unsigned packet, std::uint64_t data) {
+        [&](unsigned i, std::uint64_t data) {
+          const unsigned first = member_of(i);
+          unsigned member = first;
           SYMHEAP_NO_UNROLL
-          for (unsigned member = 0; member < members; ++member) p.send(member, packet, data);
+          do {
+            p.send(member, i - first * p.length, data);
+          } while (++member < fan);
         });
-  }
+  });
 }
 
-// Waits for the first packet of every member, one each, since a call may need no data from some.
-template <class C>
-SYMHEAP_INLINE void hear_from_all(const Packets<C>& p) {
-  const auto members = static_cast<unsigned>(p.team.pes.size);
-  const unsigned step = p.call.group.size();
-  SYMHEAP_NO_UNROLL
-  for (unsigned member = step - 1 - p.call.group.rank(); member < members; member += step) {
-    static_cast<void>(p.receive(member * p.length, p.peek(member * p.length)));
-  }
-}
-
+// A broadcast needs no data from the others, but still waits for the one packet of each.
 template <class C>
 SYMHEAP_INLINE void receive_packets(const Packets<C>& p, const Collective& c,
                                     NoReducer /*reducer*/) {
   const bool from_root = c.verb == Verb::kBroadcast;
+  const unsigned all = p.team.pes.size * p.length;
   const unsigned first = from_root ? c.root * p.length : 0;
-  in_batches(
-      p.call.group, from_root ? p.length : p.team.pes.size * p.length,
-      [&](unsigned i) { return p.peek(first + i); },
-      [&](unsigned i, const WordPair& seen) {
-        const unsigned member = from_root ? 0 : i / p.length;
-        const unsigned packet = i - member * p.length;
-        write_bytes(offset_by(c.dest, member * p.bytes + packet * kPacketBytes),
-                    p.receive(first + i, seen), p.bytes_of(packet));
-      });
-  if (from_root) hear_from_all(p);
+  const unsigned rank = p.call.group.rank();
+  const unsigned size = p.call.group.size();
+  const auto member_of = p.member_finder();
+  with_packet_data(c.dest, c, [&](auto by) {
+    p.template receive<4>(first + rank, from_root ? first + p.length : all, size,
+                          [&](unsigned i, std::uint64_t data) {
+                            const unsigned member = from_root ? 0 : member_of(i);
+                            const unsigned packet = i - first - member * p.length;
+                            by.write(offset_by(c.dest, member * p.bytes + packet * kPacketBytes),
+                                     data, p.rest_of(packet));
+                          });
+  });
+  if (from_root)
+    p.template receive<2>((size - 1 - rank) * p.length, all, size * p.length,
+                          [](unsigned, std::uint64_t) {});
 }
 
 // A scan receives what it does not need, too: a late packet could otherwise land on a newer one.
@@ -162,23 +189,20 @@ SYMHEAP_INLINE void receive_packets(const Packets<C>& p, const Collective& c,
                                     Reducer<T, kOp> /*reducer*/) {
   if constexpr (sizeof(T) <= kPacketBytes) {
     const int members = p.team.pes.size;
-    const int counted = c.verb == Verb::kInscan   ? p.team.rank + 1
-                        : c.verb == Verb::kExscan ? p.team.rank
-                                                  : members;
+    const unsigned counted = p.length * (c.verb == Verb::kInscan   ? p.team.rank + 1
+                                         : c.verb == Verb::kExscan ? p.team.rank
+                                                                   : members);
     SYMHEAP_NO_UNROLL
     for (unsigned packet = p.call.group.rank(); packet < p.length; packet += p.call.group.size()) {
       Total<T, kOp, kPacketBytes> total{};
       // A narrow integer's total takes a register for each element.
-      in_batches<std::is_integral_v<T> && sizeof(T) < 4 ? 2 : 4>(
-          Thread{}, static_cast<unsigned>(members),
-          [&](unsigned member) { return p.peek(member * p.length + packet); },
-          [&](unsigned member, const WordPair& seen) {
-            const std::uint64_t data = p.receive(member * p.length + packet, seen);
-            if (static_cast<int>(member) < counted)
-              total.add(bit_cast<Pack<T, kPacketBytes>>(data), member == 0);
+      p.template receive<std::is_integral_v<T> && sizeof(T) < 4 ? 2 : 4>(
+          packet, members * p.length, p.length, [&](unsigned i, std::uint64_t data) {
+            if (i < counted) total.add(bit_cast<Pack<T, kPacketBytes>>(data), i == packet);
           });
-      write_bytes(offset_by(c.dest, packet * kPacketBytes), bit_cast<std::uint64_t>(total.packed()),
-                  p.bytes_of(packet));
+      PacketData<Bits<sizeof(T) < 4 ? sizeof(T) : 4>>::write(
+          offset_by(c.dest, packet * kPacketBytes), bit_cast<std::uint64_t>(total.packed()),
+          p.rest_of(packet));
     }
   }
 }
@@ -230,7 +254,8 @@ template <class C, class R>
 SYMHEAP_INLINE void direct_work(const C& call, int rank, const Collective& c, R reducer,
                                 std::size_t before) {
   if constexpr (std::is_same_v<R, NoReducer>) {
-    move_data(call, rank, c, before);
+    // A broadcast is shared out as a stream's is, since members may call from either.
+    if (c.verb != Verb::kBroadcast || !fan_out(call, rank, c)) move_data(call, rank, c, before);
   } else if (call.pes.size <= 2) {
     combine_data<ForAPair>(call, rank, c, reducer);
   } else {

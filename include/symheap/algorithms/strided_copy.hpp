@@ -3,26 +3,32 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <symheap/algorithms/batches.hpp>
 #include <symheap/algorithms/call.hpp>
 #include <symheap/port/vector.hpp>
 
 namespace symheap::core {
 
-// Shares out `total` items, with several fetches in flight before the first is used.
-template <unsigned kBatch = 4, class Index, class Group, class Fetch, class Use>
-SYMHEAP_INLINE void in_batches(const Group& group, Index total, const Fetch& fetch,
-                               const Use& use) {
-  const Index step = group.size();
+// Blocks of one unit, as in an iput, need no division.
+template <class Unit, class Reader, class Group>
+SYMHEAP_INLINE void copy_units(const Group& group, char* to, const char* from,
+                               const Strides& strides) {
+  constexpr unsigned kBatch = sizeof(Unit) == sizeof(Vector) ? 3 : sizeof(Unit) == 8 ? 6 : 8;
+  const unsigned step = Frugal<Group>{group}.size();
+  to += group.rank() * strides.to;
+  from += group.rank() * strides.from;
   SYMHEAP_NO_UNROLL
-  for (Index first = group.rank(); first < total; first += kBatch * step) {
-    decltype(fetch(first)) fetched[kBatch] = {};
+  for (auto left = static_cast<std::ptrdiff_t>(strides.blocks - group.rank()); left > 0;
+       left -= kBatch * step) {
+    const unsigned reach = left < kBatch * step ? static_cast<unsigned>(left) : kBatch * step;
+    Unit units[kBatch] = {};
     SYMHEAP_UNROLL
-    for (unsigned k = 0; k < kBatch; ++k) {
-      if (first + k * step < total) fetched[k] = fetch(first + k * step);
+    for (unsigned k = 0; k < kBatch; ++k, from += step * strides.from) {
+      if (k == 0 || k * step < reach) units[k] = Reader::load(reinterpret_cast<const Unit*>(from));
     }
     SYMHEAP_UNROLL
-    for (unsigned k = 0; k < kBatch; ++k) {
-      if (first + k * step < total) use(first + k * step, fetched[k]);
+    for (unsigned k = 0; k < kBatch; ++k, to += step * strides.to) {
+      if (k == 0 || k * step < reach) *reinterpret_cast<Unit*>(to) = units[k];
     }
   }
 }
@@ -35,6 +41,7 @@ SYMHEAP_INLINE void copy_blocks_as(const Group& group, char* to, const char* fro
     char* to;
   };
   const std::size_t units = strides.bytes / sizeof(Unit);
+  if (!kIsFrugal<Group> && units == 1) return copy_units<Unit, Reader>(group, to, from, strides);
   in_batches<sizeof(Unit) == sizeof(Vector) ? 3 : 4>(
       group, units * strides.blocks,
       [&](std::size_t i) {
@@ -55,17 +62,9 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
   Reader::begin();
   const auto low_bits = static_cast<unsigned>(address_of(to) | address_of(from) | strides.bytes |
                                               strides.to | strides.from);
-  if (low_bits % 16 == 0) {
-    copy_blocks_as<Vector, Reader>(group, to, from, strides);
-  } else if (low_bits % 8 == 0) {
-    copy_blocks_as<std::uint64_t, Reader>(group, to, from, strides);
-  } else if (low_bits % 4 == 0) {
-    copy_blocks_as<std::uint32_t, Reader>(group, to, from, strides);
-  } else if (low_bits % 2 == 0) {
-    copy_blocks_as<std::uint16_t, Reader>(group, to, from, strides);
-  } else {
-    copy_blocks_as<std::uint8_t, Reader>(group, to, from, strides);
-  }
+  with_widest_unit<Vector>(low_bits, [&](auto unit) {
+    copy_blocks_as<decltype(unit), Reader>(group, to, from, strides);
+  });
 }
 
 }  // namespace symheap::core

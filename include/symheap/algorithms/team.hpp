@@ -56,8 +56,8 @@ SYMHEAP_INLINE std::uint32_t step_of(std::uint32_t barriers, std::uint32_t small
 }
 
 // Two callers in one team's collective show in its counts: one arrives before the other has counted
-// its step, or the step moves on while one waits. The atomic comes first, where it hides behind the
-// call's loads, and nothing is written at the end, where it would hold up the next call.
+// its step, or the step moves on while one waits. The atomic travels while the members'
+// words do, and nothing is written at the end, where it would hold up the next call.
 SYMHEAP_INLINE std::uint32_t arrive(const Team& team) {
   return count_entry(&team.control->arrivals, 2) + 1;
 }

@@ -9,9 +9,11 @@
 
 namespace symheap::core {
 
+SYMHEAP_INLINE bool is_comparison(int cmp) { return cmp >= SHMEM_CMP_LT && cmp <= SHMEM_CMP_GE; }
+
 template <class C>
 SYMHEAP_INLINE void check_comparison(const C& call, int cmp) {
-  if (SYMHEAP_UNLIKELY(cmp < SHMEM_CMP_LT || cmp > SHMEM_CMP_GE)) {
+  if (SYMHEAP_UNLIKELY(!is_comparison(cmp))) {
     call.fabric.fail({FaultKind::kComparison, "cmp", cmp});
   }
 }
@@ -95,17 +97,37 @@ struct WaitSet {
     return status == nullptr || status[i] == 0;
   }
 
+  // Checks the set, and translates it.
   template <class C>
-  SYMHEAP_INLINE void check(const C& call) const {
-    if (nelems == 0) return;
+  [[nodiscard]] SYMHEAP_INLINE auto words(const C& call) const {
+    const auto& fabric = call.fabric;
+    if (nelems == 0) return decltype(fabric.heap(ivars, 0)){};
     check_comparison(call, cmp);
-    static_cast<void>(
-        call.fabric.locate(Extent{"ivars", ivars, nelems, sizeof(T)}, call.fabric.my_pe()));
+    const Word first{"ivars", ivars, sizeof(T)};
+    if (SYMHEAP_UNLIKELY(!first.aligned())) fabric.fail(first.fault());
+    return fabric.locate(Extent{"ivars", ivars, nelems, sizeof(T)}, fabric.my_pe());
   }
 
-  template <class C>
-  [[nodiscard]] SYMHEAP_INLINE bool holds(const C& call, std::size_t i) const {
-    return satisfies(peek<T>(call, call.own_word("ivars", ivars + i)), cmp, target_of(i));
+  // Calls `visit(i, holds)` for the included words from `first` to `last`, until it returns true.
+  template <class C, class Words, class Visit>
+  SYMHEAP_INLINE bool scan(const C& call, const Words& words, std::size_t first, std::size_t last,
+                           const Visit& visit) const {
+    constexpr unsigned kAtOnce = decltype(call.fabric)::kWordsAtOnce;
+    SYMHEAP_NO_UNROLL
+    for (unsigned count = 0; first < last; first += count) {
+      Bits<sizeof(T)> seen[kAtOnce];
+      count = call.fabric.load_words(
+          seen, words, first,
+          last - first < kAtOnce ? static_cast<unsigned>(last - first) : kAtOnce);
+      SYMHEAP_UNROLL
+      for (unsigned k = 0; k < kAtOnce; ++k) {
+        if (k == count) break;
+        if (includes(first + k) &&
+            visit(first + k, satisfies(bit_cast<T>(seen[k]), cmp, target_of(first + k))))
+          return true;
+      }
+    }
+    return false;
   }
 
   [[nodiscard]] SYMHEAP_INLINE T target_of(std::size_t i) const {
@@ -131,14 +153,16 @@ SYMHEAP_INLINE WaitSet<T> wait_set(const T* ivars, std::size_t nelems, const int
 
 template <class C, class T>
 SYMHEAP_INLINE int watch_all(const C& call, Patience patience, const WaitSet<T>& set) {
-  set.check(call);
+  const auto words = set.words(call);
   return call.once([&] {
     std::size_t next = 0;
     const bool done = watch(
         call, patience,
         [&] {
-          while (next < set.nelems && (!set.includes(next) || set.holds(call, next))) ++next;
-          return next == set.nelems;
+          return !set.scan(call, words, next, set.nelems, [&](std::size_t i, bool holds) {
+            next = i;
+            return !holds;
+          });
         },
         [&] { return set.goal(Goal::kWord, next); });
     return done ? 1 : 0;
@@ -148,7 +172,7 @@ SYMHEAP_INLINE int watch_all(const C& call, Patience patience, const WaitSet<T>&
 // Starts somewhere else each time, so that every satisfied word is returned in the end.
 template <class C, class T>
 SYMHEAP_INLINE std::size_t watch_any(const C& call, Patience patience, const WaitSet<T>& set) {
-  set.check(call);
+  const auto words = set.words(call);
   return call.once([&] {
     std::size_t found = ~std::size_t{0};
     const std::size_t start = set.nelems == 0 ? 0 : call.fabric.arbitrary() % set.nelems;
@@ -157,14 +181,15 @@ SYMHEAP_INLINE std::size_t watch_any(const C& call, Patience patience, const Wai
         [&] {
           bool empty = true;
           SYMHEAP_NO_UNROLL
-          for (std::size_t k = start; k < start + set.nelems; ++k) {
-            const std::size_t i = k < set.nelems ? k : k - set.nelems;
-            if (!set.includes(i)) continue;
-            empty = false;
-            if (set.holds(call, i)) {
-              found = i;
+          for (int wrapped = 0; wrapped < 2; ++wrapped) {
+            const auto visit = [&](std::size_t i, bool holds) {
+              empty = false;
+              if (holds) found = i;
+              return holds;
+            };
+            if (set.scan(call, words, wrapped == 0 ? start : 0, wrapped == 0 ? set.nelems : start,
+                         visit))
               return true;
-            }
           }
           return empty;
         },
@@ -176,7 +201,7 @@ SYMHEAP_INLINE std::size_t watch_any(const C& call, Patience patience, const Wai
 template <class C, class T>
 SYMHEAP_INLINE std::size_t watch_some(const C& call, Patience patience, const WaitSet<T>& set,
                                       std::size_t* indices) {
-  set.check(call);
+  const auto words = set.words(call);
   if (indices == nullptr && set.nelems != 0)
     call.fabric.fail({FaultKind::kNullBuffer, "indices", 0, set.nelems});
   return call.once([&] {
@@ -185,12 +210,11 @@ SYMHEAP_INLINE std::size_t watch_some(const C& call, Patience patience, const Wa
         call, patience,
         [&] {
           bool empty = true;
-          SYMHEAP_NO_UNROLL
-          for (std::size_t i = 0; i < set.nelems; ++i) {
-            if (!set.includes(i)) continue;
+          set.scan(call, words, 0, set.nelems, [&](std::size_t i, bool holds) {
             empty = false;
-            if (set.holds(call, i)) indices[found++] = i;
-          }
+            if (holds) indices[found++] = i;
+            return false;
+          });
           return empty || found != 0;
         },
         [&] { return set.goal(Goal::kAnyWord, 0); });

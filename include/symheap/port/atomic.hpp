@@ -46,6 +46,27 @@ SYMHEAP_INLINE T load_relaxed(const T* address) {
 #endif
 }
 
+// Or else zero. It takes no branch on NVIDIA, where one would hold the load back.
+template <class T>
+SYMHEAP_INLINE T load_relaxed_if(bool wanted, const T* address) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+#define SYMHEAP_LOAD_IF(type, constraint, value)                                                 \
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.relaxed.sys.global." type " %0, [%1]; }" \
+               : "+" constraint(value)                                                           \
+               : "l"(__cvta_generic_to_global(address)), "r"(static_cast<int>(wanted))                                     \
+               : "memory")
+  Bits<sizeof(T) == 8 ? 8 : 4> value = 0;
+  if constexpr (sizeof(T) == 8) SYMHEAP_LOAD_IF("u64", "l", value);
+  if constexpr (sizeof(T) == 4) SYMHEAP_LOAD_IF("u32", "r", value);
+  if constexpr (sizeof(T) == 2) SYMHEAP_LOAD_IF("u16", "r", value);
+  if constexpr (sizeof(T) == 1) SYMHEAP_LOAD_IF("u8", "r", value);
+#undef SYMHEAP_LOAD_IF
+  return static_cast<T>(value);
+#else
+  return wanted ? load_relaxed(address) : T{};
+#endif
+}
+
 template <class T>
 SYMHEAP_INLINE void store_relaxed(T* address, std::common_type_t<T> value) {
 #if defined(SYMHEAP_NVIDIA_PASS)
@@ -113,7 +134,30 @@ SYMHEAP_INLINE T apply_remote_atomic(AtomicOp op, T* address, std::common_type_t
   return apply_atomic(op, address, operand, expected);
 }
 
-// The same, for a size that is known only at run time.
+// The same with no result, so that the thread need not wait for one.
+template <class T>
+SYMHEAP_INLINE void apply_remote_update(AtomicOp op, T* address, std::common_type_t<T> operand) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+#define SYMHEAP_REDUCE(name, instruction)                                                     \
+  if (op == AtomicOp::name) {                                                                       \
+    if constexpr (sizeof(T) == 4) {                                                                 \
+      asm volatile("red.relaxed.sys.global." instruction "32 [%0], %1;" ::"l"(word), "r"(operand) : "memory"); \
+    } else {                                                                                        \
+      asm volatile("red.relaxed.sys.global." instruction "64 [%0], %1;" ::"l"(word), "l"(operand) : "memory"); \
+    }                                                                                               \
+    return;                                                                                         \
+  }
+  const auto word = __cvta_generic_to_global(address);
+  SYMHEAP_REDUCE(kAdd, "add.u")
+  SYMHEAP_REDUCE(kAnd, "and.b")
+  SYMHEAP_REDUCE(kOr, "or.b")
+  SYMHEAP_REDUCE(kXor, "xor.b")
+#undef SYMHEAP_REDUCE
+#endif
+  apply_remote_atomic(op, address, operand, 0);
+}
+
+// A read-modify-write whose size is known only at run time.
 SYMHEAP_INLINE std::uint64_t apply_atomic(AtomicOp op, void* address, std::uint32_t bytes,
                                           std::uint64_t operand, std::uint64_t expected) {
   return bytes == 4

@@ -207,6 +207,17 @@ struct DeviceFabric {
     return load_relaxed(reinterpret_cast<const T*>(from));
   }
 
+  static constexpr unsigned kWordsAtOnce = 8;
+
+  template <class T>
+  SYMHEAP_DEVICE_INLINE static unsigned load_words(T (&to)[kWordsAtOnce], const char* from,
+                                                   std::size_t first, unsigned count) {
+    SYMHEAP_UNROLL
+    for (unsigned k = 0; k < kWordsAtOnce; ++k)
+      to[k] = load_relaxed_if(k < count, reinterpret_cast<const T*>(from) + first + k);
+    return count;
+  }
+
   template <class T>
   SYMHEAP_DEVICE_INLINE static void store(char* to, T value) {
     store_relaxed(reinterpret_cast<T*>(to), value);
@@ -225,7 +236,7 @@ struct DeviceFabric {
 
   template <class T>
   SYMHEAP_DEVICE_INLINE static void update(AtomicOp op, char* to, T operand) {
-    atomic(op, to, operand);
+    apply_remote_update(op, reinterpret_cast<T*>(to), operand);
   }
 
   template <class T>

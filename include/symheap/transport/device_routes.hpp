@@ -57,15 +57,19 @@ struct NearCall : DeviceCall<Group> {
 
   template <class T>
   SYMHEAP_DEVICE_INLINE bool find(const char* argument, const T* address) {
-    static_assert(sizeof(T) <= sizeof(std::uint64_t));
-    found_word = DeviceFabric::moved(address, this->fabric.early_distance(index));
-    if (!SYMHEAP_UNLIKELY(
-            !both(is_plain_pe(), this->fabric.in_heap(Word{argument, address, sizeof(T)}))))
-      return true;
+    if (!SYMHEAP_UNLIKELY(!find_plainly(address))) return true;
     if (!find_pe()) return false;
     address = reinterpret_cast<const T*>(unhoisted(address_of(address)));
     found_word = DeviceCall<Group>::word(argument, address, index);
     return true;
+  }
+
+  // False too for a word outside the default heap.
+  template <class T>
+  SYMHEAP_DEVICE_INLINE bool find_plainly(const T* address) {
+    static_assert(sizeof(T) <= sizeof(std::uint64_t));
+    found_word = DeviceFabric::moved(address, this->fabric.early_distance(index));
+    return both(is_plain_pe(), this->fabric.in_heap(Word{"", address, sizeof(T)}));
   }
 
   SYMHEAP_DEVICE_INLINE char* array(const Extent& /*remote*/, int /*pe*/, const char* /*argument*/,
@@ -188,6 +192,12 @@ SYMHEAP_DEVICE_INLINE void put_value(const DeviceCall<Group>& call, T* dest, T v
 
 template <class Group, class T>
 SYMHEAP_DEVICE_INLINE T get_value(const DeviceCall<Group>& call, const T* source, int pe) {
+  if constexpr (std::is_same_v<Group, Thread>) {  // The branch is taken while the load is under way.
+    NearCall<Thread> near(call, pe);
+    const bool is_plain = near.find_plainly(source);
+    const auto raw = load_relaxed_if(is_plain, reinterpret_cast<const Bits<sizeof(T)>*>(near.found_word));
+    if (!SYMHEAP_UNLIKELY(!is_plain)) return bit_cast<T>(raw);
+  }
   SYMHEAP_ROUTE(near.find("source", source), get_value, source, pe);
 }
 

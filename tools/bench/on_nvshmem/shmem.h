@@ -23,7 +23,7 @@
 #define shmemx_float_put_signal_block nvshmemx_float_put_signal_block
 #define shmemx_quiet_on_stream nvshmemx_quiet_on_stream
 #define shmemx_signal_wait_until_on_stream nvshmemx_signal_wait_until_on_stream
-#define shmemx_uint16_put_signal_nbi_block nvshmemx_uint16_put_signal_nbi_block
+#define shmemx_uint16_put_signal_nbi_wave nvshmemx_uint16_put_signal_nbi_warp
 #define shmemx_uint_put_signal_nbi_block nvshmemx_uint_put_signal_nbi_block
 
 inline void shmem_init() {
@@ -40,7 +40,8 @@ inline void shmem_finalize() {
 }
 
 // On a static variable, in place, and outside the timed stretch.
-inline void shmem_double_max_reduce(nvshmem_team_t /*world*/, double* dest, const double* /*source*/, int count) {
+inline void shmem_double_max_reduce(nvshmem_team_t /*world*/, double* dest,
+                                    const double* /*source*/, int count) {
   MPI_Allreduce(MPI_IN_PLACE, dest, count, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
 }
 
@@ -53,7 +54,8 @@ __device__ inline void shmemx_signal_wait_until_block(uint64_t* word, int cmp, u
 template <class Kernel>
 int shmemx_max_blocks(Kernel* kernel, dim3 threads) {
   int blocks = 0;
-  nvshmemx_collective_launch_query_gridsize(reinterpret_cast<const void*>(kernel), threads, nullptr, 0, &blocks);
+  nvshmemx_collective_launch_query_gridsize(reinterpret_cast<const void*>(kernel), threads, nullptr,
+                                            0, &blocks);
   return blocks;
 }
 #endif

@@ -1,0 +1,50 @@
+// The host's side of the Desk. It is for one thread at a time.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+
+#include "memory/gpu.hpp"
+#include "transport/desk.hpp"
+
+namespace symheap::core {
+
+class Attendant {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // With a null kernel it never comes.
+  Attendant(Gpu& gpu, const void* kernel, Desk& desk) : gpu_(gpu), kernel_(kernel), desk_(desk) {}
+
+  [[nodiscard]] bool exists() const { return kernel_ != nullptr; }
+
+  // Whether it is there. If not, it is sent for, unless it is still stuck from the last time.
+  bool comes_within(Clock::duration patience);
+
+  // For calls that are quicker than a launch: only a run of them sends for it.
+  bool is_at_hand();
+
+  // Once it is there. Returns when the work is done; or with nothing, if it has just left and never
+  // will do it.
+  std::optional<std::uint64_t> order(const Work& work);
+
+  // Later orders go to a new kernel.
+  void dismiss();
+
+ private:
+  [[nodiscard]] bool is_there() const { return !is_dismissed_ && presence() + 1 == 2 * visits_; }
+  [[nodiscard]] std::uint64_t presence() const { return load_relaxed(&desk_.presence); }
+  void post(const Work& work);
+
+  Gpu& gpu_;
+  const void* kernel_;
+  Desk& desk_;
+  std::uint64_t visits_ = 0;
+  std::uint32_t orders_ = 0;
+  bool is_dismissed_ = false;
+  int run_ = 0;
+  Clock::time_point last_call_;
+};
+
+}  // namespace symheap::core
