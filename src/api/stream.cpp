@@ -79,7 +79,9 @@ class Stream {
   void copy(void* to, const void* from, const Strides& strides, const void* local) const {
     if (strides.bytes == 0 || strides.blocks == 0) return;
     const bool is_shifted = (address_of(to) - address_of(from)) % sizeof(Vector) != 0;
-    if (strides.blocks > 1 ? on_gpu(local) : is_shifted && strides.bytes > kOneBlockBytes && on_gpu(to) && on_gpu(from)) {
+    if (strides.blocks > 1
+            ? on_gpu(local)
+            : is_shifted && strides.bytes > kOneBlockBytes && on_gpu(to) && on_gpu(from)) {
       work({Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from), strides},
            std::max<std::size_t>(strides.bytes, 32) * strides.blocks);
     } else {
@@ -180,8 +182,9 @@ int team_sync(const StreamCall& call, shmem_team_t team) {
   return 0;
 }
 
-// Beyond what one block does, the barriers are kernels of their own. The work then waits for nothing, so it can take the whole
-// GPU, needs no blocks to be resident together, and holds no multiprocessor while a peer is late.
+// Beyond what one block does, the barriers are kernels of their own. The work then waits for
+// nothing, so it can take the whole GPU, needs no blocks to be resident together, and holds no
+// multiprocessor while a peer is late.
 int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
                Arithmetic arithmetic) {
   if (team == SHMEM_TEAM_INVALID) return 1;
@@ -205,9 +208,11 @@ int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
         kStepThreads);
     return 0;
   }
-  const StreamBarrier opening{team, kOpens | Digest::with_places(stream.checks().fabric, c, arithmetic),
-                  c.verb == Verb::kCollect, c.count};
-  const Work work{.kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members};
+  const StreamBarrier opening{team,
+                              kOpens | Digest::with_places(stream.checks().fabric, c, arithmetic),
+                              c.verb == Verb::kCollect, c.count};
+  const Work work{
+      .kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members};
   if (bytes_moved(c, members.pes.size) <= kOneBlockBytes) {
     stream.work(work, 0, opening);
     return 0;

@@ -22,6 +22,7 @@ struct GpuIdentity {
   std::size_t memory;
   bool time_sliced;                   // Processes that share it take turns.
   bool orders_direct_writes = false;  // Those of a network card, with no flush.
+  unsigned lanes = 0;
 };
 
 // The library's own streams. They are separate because a kernel that finds no free multiprocessor

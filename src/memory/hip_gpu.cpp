@@ -49,6 +49,10 @@ class HipGpu final : public Gpu {
       : ordinal_(ordinal),
         identity_{vendor::uuid_of(ordinal), count_gpus(), vendor::memory_of(ordinal),
                   vendor::is_time_sliced(ordinal), vendor::orders_direct_writes(ordinal)} {
+    int lanes = 0;
+    check_gpu(hipDeviceGetAttribute(&lanes, hipDeviceAttributeWarpSize, ordinal),
+              "opening the GPU");
+    identity_.lanes = lanes;
     for (const Queue queue : {Queue::kCopies, Queue::kKernels, Queue::kMailbox}) create(queue);
   }
 

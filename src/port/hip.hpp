@@ -10,6 +10,7 @@
 #include <cuda_runtime.h>
 #define SYMHEAP_HIP_ON_CUDA 1
 
+#define hipDeviceAttributeMultiprocessorCount cudaDevAttrMultiProcessorCount
 #define hipDeviceAttributeWarpSize cudaDevAttrWarpSize
 #define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipDeviceGetP2PAttribute cudaDeviceGetP2PAttribute

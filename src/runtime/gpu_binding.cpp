@@ -238,8 +238,7 @@ void GpuBinding::serve_module(void* module, bool is_library, bool gives) {
     throw Error("the module has no kernel that calls this version of the library");
   const std::scoped_lock lock(mutex_);
   const DeviceState state = gives ? state_ : DeviceState{};
-  access_->copy(address, &state, {sizeof state}, GpuAccess::Way::kUpload);
-  access_->finish();
+  gpu_->with_stream([&](void* stream) { gpu_->copy(stream, address, &state, {sizeof state}); });
 }
 
 std::optional<int> GpuBinding::kernel_exit() const {

@@ -323,7 +323,8 @@ void Heap::retire(std::uint64_t offset) {
   }
   const std::vector<char> poison(std::min(bytes, 4 * kMiB), '\xff');
   for (std::size_t at = 0; at < bytes; at += poison.size())
-    options_.gpu->copy(block + at, poison.data(), {std::min(bytes - at, poison.size())}, GpuAccess::Way::kUpload);
+    options_.gpu->copy(block + at, poison.data(), {std::min(bytes - at, poison.size())},
+                       GpuAccess::Way::kUpload);
   options_.gpu->finish();
 }
 

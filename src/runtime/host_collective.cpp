@@ -17,7 +17,6 @@ void combine_tiny(const HostCall& call, HostTeam& team, const Collective& c, Ari
            : put(call, Completion::kBlocking, c.dest, &all[team.rank()], c.bytes(), 1, team.rank());
 }
 
-// The answer is the same on all members.
 bool fits_in_a_loan(const HostCall& call, const Collective& c) {
   const bool is_regular = c.verb == Verb::kBroadcast || c.verb == Verb::kFcollect ||
                           c.verb == Verb::kAlltoall || c.verb == Verb::kReduce ||
@@ -68,13 +67,16 @@ void run_collective(const HostView& view, HostTeam& team, const Collective& c,
   check_collective(call, team.rank(), c);
   if (c.is_empty()) return;
 
-  const Signature signature = signature_of(call, c, arithmetic);
+  Signature signature = signature_of(call, c, arithmetic);
+  const bool takes_loans = fits_in_a_loan(call, c);
+  // It depends on where the source is, which members do not otherwise compare.
+  if (takes_loans && c.gathers()) signature.alignment = 1;
   const bool is_tiny = c.combines() && !c.scatters() && c.bytes() <= sizeof(HostTeam::Cargo);
   if (team.spans_nodes() && (has_two_levels(c.verb) || !is_tiny)) {
     team.member(view, signature).run(c, arithmetic);
   } else if (is_tiny) {
     combine_tiny(call, team, c, arithmetic, signature);
-  } else if (fits_in_a_loan(call, c)) {
+  } else if (takes_loans) {
     run_on_loans(call, team, c, arithmetic, signature);
   } else {
     run_directly(call, team.rank(), c, arithmetic, offers_of(call, team.team()),

@@ -5,11 +5,16 @@
 
 namespace symheap::core {
 
-bool Attendant::comes_within(Clock::duration patience) {
-  if (is_there()) return true;
+bool Attendant::comes_within(Clock::duration patience, Size size) {
+  if (is_there() && size_ >= size) return true;
   if (!exists() || presence() + 1 < 2 * visits_) return false;
+  dismiss();
   const Visit visit{&desk_, visits_, orders_ + 1};
-  gpu_.launch(gpu_.stream(Queue::kKernels), {kernel_, 1, kStepThreads, &visit});
+  gpu_.launch(gpu_.stream(Queue::kKernels),
+              size == Size::kLight
+                  ? Launch{kernels_.attend_lightly, 1, gpu_.identity().lanes, &visit}
+                  : Launch{kernels_.attend_fully, 1, kWorkThreads, &visit});
+  size_ = size;
   ++visits_;
   is_dismissed_ = false;
   const auto deadline = Clock::now() + patience;
@@ -29,7 +34,8 @@ void Attendant::post(const Work& work) {
   const auto words = bit_cast<std::array<std::uint32_t, kOrderWords>>(work);
   ++orders_;
   // Each store releases what the host has staged; the kernel acquires once it has them all.
-  for (unsigned i = 0; i < kOrderWords; ++i) store_relaxed(desk_.order + i, numbered(orders_, words[i]));
+  for (unsigned i = 0; i < kOrderWords; ++i)
+    store_relaxed(desk_.order + i, numbered(orders_, words[i]));
 }
 
 std::optional<std::uint64_t> Attendant::order(const Work& work) {

@@ -14,13 +14,17 @@ class Attendant {
  public:
   using Clock = std::chrono::steady_clock;
 
-  // With a null kernel it never comes.
-  Attendant(Gpu& gpu, const void* kernel, Desk& desk) : gpu_(gpu), kernel_(kernel), desk_(desk) {}
+  // A light one is a single wave, and does no collectives. A full one does all that it does.
+  enum class Size : std::uint8_t { kLight, kFull };
 
-  [[nodiscard]] bool exists() const { return kernel_ != nullptr; }
+  Attendant(Gpu& gpu, const Kernels& kernels, Desk& desk, bool exists)
+      : gpu_(gpu), kernels_(kernels), desk_(desk), exists_(exists) {}
+
+  [[nodiscard]] bool exists() const { return exists_; }
+  [[nodiscard]] Size size() const { return size_; }
 
   // Whether it is there. If not, it is sent for, unless it is still stuck from the last time.
-  bool comes_within(Clock::duration patience);
+  bool comes_within(Clock::duration patience, Size size = Size::kLight);
 
   // For calls that are quicker than a launch: only a run of them sends for it.
   bool is_at_hand();
@@ -38,8 +42,10 @@ class Attendant {
   void post(const Work& work);
 
   Gpu& gpu_;
-  const void* kernel_;
+  const Kernels& kernels_;
   Desk& desk_;
+  bool exists_;
+  Size size_ = Size::kLight;
   std::uint64_t visits_ = 0;
   std::uint32_t orders_ = 0;
   bool is_dismissed_ = false;

@@ -9,6 +9,7 @@
 namespace symheap::core {
 
 inline constexpr unsigned kOrderWords = sizeof(Work) / sizeof(std::uint32_t);
+static_assert(kOrderWords <= 2 * 32, "one wave reads an order at once");
 
 // In pinned memory.
 struct Desk {

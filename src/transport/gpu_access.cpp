@@ -14,11 +14,11 @@ namespace {
 
 constexpr std::size_t kStageBytes = 512 * kKiB;
 
-// Up to this, a kernel that does not start at once is not worth waiting for.
+// Up to this one wave will do, and is not worth waiting for unless it starts at once.
 constexpr std::size_t kSmallCopy = 16 * kKiB;
 
-// Above this, the copy engine is quicker over the bus than one block.
-constexpr std::size_t kLargestStaged = 64 * kKiB;
+// Above this, the copy engine is quicker over the bus than one wave.
+constexpr std::size_t kLargestStaged = 8 * kKiB;
 
 constexpr std::chrono::microseconds kLaunchTime{20};
 constexpr std::chrono::microseconds kPatience{200};
@@ -37,12 +37,13 @@ GpuAccess::GpuAccess(Gpu& gpu, GpuHeader* header, bool takes_turns)
     : gpu_(gpu),
       header_(header),
       pinned_(std::static_pointer_cast<Pinned>(gpu.allocate_pinned(sizeof(Pinned)))),
- attendant_(gpu, takes_turns ? nullptr : kernels_.attend, pinned_->desk) {
+      attendant_(gpu, kernels_, pinned_->desk, !takes_turns) {
   pinned_->window = {};
   pinned_->gate = {};
   pinned_->desk = {};
-  for (const void* kernel : {kernels_.do_work, kernels_.do_step, kernels_.do_far_step,
-                             kernels_.do_barrier, kernels_.visit_mailbox, kernels_.attend})
+  for (const void* kernel :
+       {kernels_.do_work, kernels_.do_step, kernels_.do_far_step, kernels_.do_barrier,
+        kernels_.visit_mailbox, kernels_.attend_lightly, kernels_.attend_fully})
     gpu_.load(kernel);
   zero_through_host(reinterpret_cast<char*>(header), offsetof(GpuHeader, control.team_controls));
   finish_locked();
@@ -57,8 +58,9 @@ void GpuAccess::copy(void* to, const void* from, const Strides& strides, Way way
                   strides};
   const std::scoped_lock lock(copying_);
   if (way != Way::kWithinGpu) return copy_across(work.to, work.from, strides, way);
-  const bool is_done = bytes <= kSmallCopy ? attendant_.comes_within(kLaunchTime) && order_locked(work)
-                                           : try_kernel_locked(work, strides.blocks > 1 ? 4 * bytes : bytes);
+  const bool is_done = bytes <= kSmallCopy
+                           ? attendant_.comes_within(kLaunchTime) && order_locked(work)
+                           : try_kernel_locked(work, strides.blocks > 1 ? 4 * bytes : bytes);
   if (!is_done) copy_through_host(work.to, work.from, strides);
 }
 
@@ -71,7 +73,8 @@ void GpuAccess::copy_across(char* to, const char* from, const Strides& strides, 
     return queue_copy(to, from, strides);
   for_each_tile(strides, is_fine ? kSmallCopy : kLargestStaged, [&](const Tile& tile) {
     if (!copy_by_stage(to + tile.to, from + tile.from, tile, way))
-      queue_copy(to + tile.to, from + tile.from, {tile.packing.bytes, tile.packing.blocks, strides.to, strides.from});
+      queue_copy(to + tile.to, from + tile.from,
+                 {tile.packing.bytes, tile.packing.blocks, strides.to, strides.from});
   });
 }
 
@@ -90,7 +93,9 @@ bool GpuAccess::copy_by_stage(char* to, const char* from, const Tile& tile, Way 
 std::optional<std::uint64_t> GpuAccess::order_locked(const Work& work) {
   if (queued_) finish_locked();
   const std::optional<std::uint64_t> result = attendant_.order(work);
-  return result || !attendant_.comes_within(kLaunchTime) ? result : attendant_.order(work);
+  return result || !attendant_.comes_within(kLaunchTime, attendant_.size())
+             ? result
+             : attendant_.order(work);
 }
 
 std::optional<std::uint64_t> GpuAccess::order_if_at_hand(const Work& work) {
@@ -105,7 +110,7 @@ void GpuAccess::retire_kernels() {
 void GpuAccess::zero(void* address, std::size_t bytes) {
   const Work work{Work::Kind::kZero, static_cast<char*>(address), nullptr, {bytes}};
   const std::scoped_lock lock(copying_);
-  if (bytes <= kOneBlockBytes && order_if_at_hand(work)) return;
+  if (bytes <= kOneBlockBytes / 2 && order_if_at_hand(work)) return;
   if (bytes <= kStageBytes || !try_kernel_locked(work, bytes)) zero_through_host(work.to, bytes);
 }
 
@@ -132,7 +137,9 @@ void GpuAccess::finish_locked() {
 
 std::uint64_t GpuAccess::load(const char* address, std::size_t bytes) {
   const std::scoped_lock lock(copying_);
-  if (const auto word = order_if_at_hand({Work::Kind::kLoad, const_cast<char*>(address), nullptr, {bytes}})) return *word;
+  if (const auto word =
+          order_if_at_hand({Work::Kind::kLoad, const_cast<char*>(address), nullptr, {bytes}}))
+    return *word;
   pinned_->word = 0;
   queue_copy(&pinned_->word, address, {bytes});
   finish_locked();
@@ -141,17 +148,26 @@ std::uint64_t GpuAccess::load(const char* address, std::size_t bytes) {
 
 void GpuAccess::store(char* address, std::uint64_t value, std::size_t bytes) {
   const std::scoped_lock lock(copying_);
-  if (order_if_at_hand({.kind = Work::Kind::kStore, .to = address, .strides = {bytes}, .operand = value})) return;
+  if (order_if_at_hand(
+          {.kind = Work::Kind::kStore, .to = address, .strides = {bytes}, .operand = value}))
+    return;
   queue_copy(address, &value, {bytes});
   finish_locked();
 }
 
-// CPU and GPU atomics need not exclude each other, so the GPU applies it. On a full GPU it goes by the mailbox, to a kernel that is
-// waiting in the library or to a short one of ours, whichever comes first.
+// CPU and GPU atomics need not exclude each other, so the GPU applies it. On a full GPU it goes by
+// the mailbox, to a kernel that is waiting in the library or to a short one of ours, whichever
+// comes first.
 std::uint64_t GpuAccess::atomic(AtomicOp op, char* address, std::uint64_t operand,
                                 std::uint64_t expected, std::size_t bytes) {
-  if (const std::unique_lock lock(copying_, std::try_to_lock); lock && attendant_.comes_within(kLaunchTime)) {
-    const Work work{.kind = Work::Kind::kAtomic, .to = address, .strides = {bytes}, .op = op, .operand = operand, .expected = expected};
+  if (const std::unique_lock lock(copying_, std::try_to_lock);
+      lock && !queued_ && attendant_.comes_within(kLaunchTime)) {
+    const Work work{.kind = Work::Kind::kAtomic,
+                    .to = address,
+                    .strides = {bytes},
+                    .op = op,
+                    .operand = operand,
+                    .expected = expected};
     if (const auto old = order_locked(work)) return *old;
   }
   MailedAtomic one{address, operand, expected, op, static_cast<std::uint32_t>(bytes)};
@@ -192,7 +208,8 @@ void GpuAccess::take_results(std::span<MailedAtomic> atomics) {
 }
 
 bool GpuAccess::try_kernel_locked(const Work& work, std::size_t bytes) {
-  if (bytes <= 2 * kOneBlockBytes && attendant_.exists()) return attendant_.comes_within(kPatience) && order_locked(work);
+  if (bytes <= 2 * kOneBlockBytes && attendant_.exists())
+    return attendant_.comes_within(kPatience, Attendant::Size::kFull) && order_locked(work);
   Gate& gate = pinned_->gate;
   if (!gate.is_free()) return false;
   if (queued_) finish_locked();
@@ -203,8 +220,7 @@ bool GpuAccess::try_kernel_locked(const Work& work, std::size_t bytes) {
               {kernels_.do_work, blocks_for(bytes), kWorkThreads, &job});
 
   // Waits about as long as the other way would take, at 16 bytes a nanosecond.
-  if (!gate.opens_within(kPatience + std::chrono::nanoseconds(bytes / 16)))
-    return false;
+  if (!gate.opens_within(kPatience + std::chrono::nanoseconds(bytes / 16))) return false;
   gpu_.wait(Queue::kKernels);
   return true;
 }

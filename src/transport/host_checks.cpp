@@ -30,7 +30,9 @@ HostFabric::Remote HostFabric::own_memory(const HostView& view, Fault fault, int
                       fault.count < kMaxHeapBytes / fault.element &&
                       HostFabric{view}.find(Word{"source", address, 1}) == nullptr;
   const bool on_gpu = is_own && view.gpu != nullptr && view.gpu->gpu().is_on_any_gpu(address);
-  if (!is_own || (on_gpu ? view.heap.gpu == nullptr : view.gpu_only)) throw_fault(fault, view);
+  if (!is_own ||
+      (on_gpu ? view.heap.gpu == nullptr || !view.gpu->gpu().holds(address) : view.gpu_only))
+    throw_fault(fault, view);
   return {address, on_gpu ? &view.heap : nullptr, pe};
 }
 

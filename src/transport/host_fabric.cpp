@@ -30,7 +30,10 @@ void copy_mapped(const HostView& view, char* to, bool to_gpu, const char* from, 
   if (!to_gpu && !from_gpu) {
     copy_blocks(to, from, strides);
   } else if (!view.serves_kernels()) {
-    view.gpu->copy(to, from, strides, !from_gpu ? Way::kUpload : !to_gpu ? Way::kDownload : Way::kWithinGpu);
+    view.gpu->copy(to, from, strides,
+                   !from_gpu ? Way::kUpload
+                   : !to_gpu ? Way::kDownload
+                             : Way::kWithinGpu);
   } else if (to_gpu != from_gpu) {
     view.network->copy_here(to_gpu, to, from, strides);
   } else {

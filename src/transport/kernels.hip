@@ -45,18 +45,16 @@ SYMHEAP_DEVICE_INLINE void do_collective(const Work& work) {
   }
 }
 
-template <class Appetite>
-SYMHEAP_DEVICE_INLINE void do_in_grid(const Work& work) {
-  if (work.kind == Work::Kind::kCollective) {
-    do_collective<Appetite>(work);
-  } else if (work.kind == Work::Kind::kZero) {
+template <class Group>
+SYMHEAP_DEVICE_INLINE void copy_or_zero(const Group& grid, const Work& work) {
+  if (work.kind == Work::Kind::kZero) {
     for (std::size_t i = Grid::rank(); i < work.strides.bytes / sizeof(Vector); i += Grid::size()) {
       reinterpret_cast<Vector*>(work.to)[i] = Vector{};
     }
   } else if (work.strides.blocks == 1) {
-    copy<LocalReader>(Grid{}, work.to, work.from, work.strides.bytes);
+    copy<LocalReader>(grid, work.to, work.from, work.strides.bytes);
   } else {
-    copy<LocalReader>(Grid{}, work.to, work.from, work.strides);
+    copy<LocalReader>(grid, work.to, work.from, work.strides);
   }
 }
 
@@ -83,7 +81,8 @@ __global__ void __launch_bounds__(kWorkThreads, 3) do_work(const SYMHEAP_IN_PLAC
     return;
   }
   if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, false);
-  do_in_grid<InOwnKernel>(job.work);
+  job.work.kind == Work::Kind::kCollective ? do_collective<InOwnKernel>(job.work)
+                                           : copy_or_zero(Grid{}, job.work);
   if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, true);
 }
 
@@ -99,13 +98,15 @@ SYMHEAP_DEVICE_INLINE std::uint64_t do_on_word(const Work& work) {
   return 0;
 }
 
-SYMHEAP_DEVICE_INLINE void serve(const Work& work, Desk& desk, std::uint32_t number) {
+template <class Bulk>
+SYMHEAP_DEVICE_INLINE void serve(const Work& work, Desk& desk, std::uint32_t number,
+                                 const Bulk& bulk) {
   std::uint64_t result = 0;
   if (Block::rank() == 0)
     acquire_fence();  // Pairs with the host's store of the order's first word.
   if (work.kind < Work::Kind::kLoad) {
     Block::sync();
-    do_in_grid<Appetite<16, 2, 1>>(work);  // The work is small, and more would only slow the build.
+    bulk(work);
   } else if (Block::rank() == 0) {
     result = do_on_word(work);
   }
@@ -115,29 +116,53 @@ SYMHEAP_DEVICE_INLINE void serve(const Work& work, Desk& desk, std::uint32_t num
   store_relaxed(&desk.answer, {numbered(number, result), numbered(number, result >> 32)});
 }
 
-__global__ void __launch_bounds__(kStepThreads, 1) attend(const Visit visit) {
-  alignas(Work) __shared__ std::uint32_t words[kOrderWords];
+// Copies the desk's order, and returns whether all of it has that number.
+SYMHEAP_DEVICE_INLINE bool take_order(const Desk& desk, std::uint32_t number, void* order) {
+  bool is_whole = true;
+  if (const unsigned i = 2 * Block::rank(); i < kOrderWords) {
+    const WordPair pair = load_relaxed(reinterpret_cast<const WordPair*>(desk.order + i));
+    const std::uint64_t data = pair.second << 32 | static_cast<std::uint32_t>(pair.first);
+    memcpy(static_cast<std::uint64_t*>(order) + i / 2, &data, sizeof data);
+    is_whole = both(pair.first >> 32 == number, pair.second >> 32 == number);
+  }
+  return __syncthreads_and(is_whole ? 1 : 0) != 0;
+}
+
+template <class Bulk>
+SYMHEAP_DEVICE_INLINE void attend(const Visit& visit, const Bulk& bulk) {
+  alignas(Work) __shared__ char order[sizeof(Work)];
+  const Work& work = *reinterpret_cast<const Work*>(order);
   Desk& desk = *visit.desk;
-  const unsigned rank = Block::rank();
-  if (rank == 0) store_relaxed(&desk.presence, 2 * visit.earlier_visits + 1);
+  if (Block::rank() == 0) store_relaxed(&desk.presence, 2 * visit.earlier_visits + 1);
   const std::uint32_t arrival = gpu_cycles();
   std::uint32_t last_order = arrival;
   std::uint32_t number = visit.first_order;
-  while (__syncthreads_and(gpu_cycles() - last_order < kLongestIdle &&
-                           gpu_cycles() - arrival < kLongestVisit) != 0) {
-    const std::uint64_t word =
-        rank < kOrderWords ? load_relaxed(desk.order + rank) : numbered(number, 0);
-    if (rank < kOrderWords) words[rank] = static_cast<std::uint32_t>(word);
-    if (__syncthreads_and(word >> 32 == number) == 0) continue;
-    Work work;
-    memcpy(&work, words, sizeof work);
+  const auto stays = [&] {
+    return gpu_cycles() - last_order < kLongestIdle && gpu_cycles() - arrival < kLongestVisit;
+  };
+  while (__syncthreads_and(stays() ? 1 : 0) != 0) {
+    if (!take_order(desk, number, order)) continue;
     if (work.kind == Work::Kind::kLeave) break;
-    serve(work, desk, number++);
+    serve(work, desk, number++, bulk);
     last_order = gpu_cycles();
   }
-  if (rank != 0) return;
+  if (Block::rank() != 0) return;
   release_fence();  // Orders the last answer before this; pairs with the host's load of it.
   store_relaxed(&desk.presence, 2 * visit.earlier_visits + 2);
+}
+
+// One wave of 32 registers. It fits wherever a kernel of the program's does, and so never makes one
+// queue behind it.
+__global__ void __launch_bounds__(1024, 2) attend_lightly(const Visit visit) {
+  attend(visit, [](const Work& work) { copy_or_zero(Frugal<Grid>{}, work); });
+}
+
+// It takes the room of a block of do_work. A larger appetite would only slow the build.
+__global__ void __launch_bounds__(kWorkThreads, 3) attend_fully(const Visit visit) {
+  attend(visit, [](const Work& work) {
+    work.kind == Work::Kind::kCollective ? do_collective<Appetite<16, 2, 1>>(work)
+                                         : copy_or_zero(Grid{}, work);
+  });
 }
 
 template <class T>
@@ -203,13 +228,11 @@ __global__ void visit_mailbox() { serve_mailbox(library_state); }
 }  // namespace
 
 Kernels library_kernels() {
-  return {reinterpret_cast<const void*>(do_work),
-          reinterpret_cast<const void*>(do_step),
-          reinterpret_cast<const void*>(do_far_step),
-          reinterpret_cast<const void*>(do_barrier),
-          reinterpret_cast<const void*>(visit_mailbox),
-          reinterpret_cast<const void*>(attend),
-          upload};
+  return {
+      reinterpret_cast<const void*>(do_work),       reinterpret_cast<const void*>(do_step),
+      reinterpret_cast<const void*>(do_far_step),   reinterpret_cast<const void*>(do_barrier),
+      reinterpret_cast<const void*>(visit_mailbox), reinterpret_cast<const void*>(attend_lightly),
+      reinterpret_cast<const void*>(attend_fully),  upload};
 }
 
 }  // namespace symheap::core

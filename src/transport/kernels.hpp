@@ -108,7 +108,8 @@ struct Kernels {
   const void* do_far_step;
   const void* do_barrier;
   const void* visit_mailbox;
-  const void* attend;
+  const void* attend_lightly;
+  const void* attend_fully;
   bool (*upload)(const void* state, void* stream);
 };
 

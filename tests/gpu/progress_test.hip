@@ -122,6 +122,49 @@ TEST(PollingHost, LetsAGridTakeTheWholeGpu) {
   finish_kernels();
 }
 
+// With 56 registers, 1,024 threads leave room for little more than a wave.
+#if defined(__CUDACC__)
+#define FIFTY_SIX_REGISTERS __maxnreg__(56)
+#else
+#define FIFTY_SIX_REGISTERS
+#endif
+__global__ void FIFTY_SIX_REGISTERS spin_until(const volatile uint64_t* word, uint64_t value,
+                                               volatile int* started) {
+  float busy[40];
+  for (int i = 0; i < 40; ++i) busy[i] = static_cast<float>(i * threadIdx.x);
+  *started = 1;
+  while (*word != value) {
+    for (int i = 0; i < 40; ++i) busy[i] = busy[i] * busy[(i + 1) % 40] + 1;
+  }
+  for (const float result : busy) {
+    if (result == -1) *started = 2;
+  }
+}
+
+__global__ void add_one(uint64_t* word) { shmem_uint64_atomic_inc(word, shmem_my_pe()); }
+
+TEST(CrowdedGpu, SmallHostCallsHoldUpNoKernelThatFits) {
+  if (shmem_n_pes() > 1) GTEST_SKIP() << "runs on one PE, which has the GPU to itself";
+  const Symmetric<uint64_t> words(4);
+  const Pinned<int> started;
+  hipStream_t other{};
+  expect_ok(hipStreamCreateWithFlags(&other, hipStreamNonBlocking));
+  add_one<<<1, 1, 0, other>>>(words.get());
+  finish_kernels();
+  int multiprocessors = 0;
+  expect_ok(hipDeviceGetAttribute(&multiprocessors, hipDeviceAttributeMultiprocessorCount, 0));
+  spin_until<<<multiprocessors, 1024>>>(words.get(), 3, started.get());
+  while (*static_cast<volatile int*>(started.get()) == 0) usleep(100);
+  usleep(2000);
+  for (int i = 1; i <= 20; ++i) shmem_uint64_p(words.get() + 1, i, 0);
+  shmem_uint64_get(words.get() + 2, words.get() + 1, 1, 0);
+  shmem_uint64_atomic_inc(words.get(), 0);
+  add_one<<<1, 1, 0, other>>>(words.get());
+  finish_kernels();
+  EXPECT_EQ(words.values(), (std::vector<uint64_t>{3, 20, 20, 0}));
+  expect_ok(hipStreamDestroy(other));
+}
+
 TEST(RunningKernel, ReachesMemoryAddedAfterItStarted) {
   const Symmetric<uint64_t> address(1);
   put_when_told<<<1, 1>>>(address.get(), right_pe());

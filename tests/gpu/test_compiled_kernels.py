@@ -53,9 +53,9 @@ class Amd(unittest.TestCase):
         for target in AMD:
             text = compile_with("clang++-19", "-x", "hip", "-O2", f"--offload-arch={target}",
                                 "--rocm-path=/usr", "-nogpulib", "--cuda-device-only", "-S", "-o",
-                                "-").stdout
+                                "-", "-include", HERE / "amd_builtins.hpp").stdout
             for name, body in re.findall(FUNCTION, text, re.S | re.M):
-                cls.kernels[target, name] = re.sub(r";.*", "", body)
+                cls.kernels[target, name] = re.sub(r";(?!.*Folded Spill).*", "", body)
 
     def matching(self, pattern):
         found = [(*key, body) for key, body in self.kernels.items() if re.search(pattern, key[1])]
@@ -65,6 +65,19 @@ class Amd(unittest.TestCase):
     def test_a_signal_follows_a_finished_release(self):
         for target, name, body in self.matching("putmem_signal|barrier_all"):
             self.assertTrue(re.search(f"{AMD[target][0]}.*?{STORE}", body, re.S), (target, name))
+
+    def test_no_call_spills_registers_to_scratch_memory(self):
+        spilling = [(target, name) for target, name, body in self.matching("^shmem|^pool")
+                    if "Folded Spill" in body]
+        self.assertEqual(spilling, [])
+
+    def test_copies_have_several_loads_of_16_bytes_in_flight(self):
+        wide = "_(?:dwordx4|b128)"
+        for target, name, body in self.matching("putmem|getmem|broadcast|fcollect"):
+            runs = re.split(r"s_waitcnt[^\n]*vmcnt\(0\)", body)
+            most = max(len(re.findall(f"(?:global|flat)_load{wide}", run)) for run in runs)
+            self.assertGreaterEqual(most, 4, (target, name))
+            self.assertRegex(body, f"(global|flat)_store{wide}", (target, name))
 
     def test_fence_and_quiet_release(self):
         for target, name, body in self.matching("fence|quiet"):

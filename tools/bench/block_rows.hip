@@ -21,7 +21,8 @@ struct ByBlock : Led<OneBlock> {
 void run_block_rows(Sweep& sweep) {
   const unsigned odd = 33 + (sweep.harness().options().seed * 37 + 30) % 96 * 2;
   for (const unsigned threads : {odd, 256U, 1024U})
-    run_in_kernels<OneBlock, ByBlock>(sweep, "block of " + std::to_string(threads), 1, threads, threads);
+    run_in_kernels<OneBlock, ByBlock>(sweep, "block of " + std::to_string(threads), 1, threads,
+                                      threads);
   run_in_kernels<OneBlock, ByBlock>(sweep, "1024 blocks", 1024, 256, 256);
 #if defined(BENCH_SYMHEAP)
   run_in_kernels<OneBlock, Typed<symheap::by_block>>(sweep, "block of 256, C++", 1, 256, 256);

@@ -75,6 +75,23 @@ def cliffs(pairs: list[Pair]) -> Iterator[str]:
                 yield f"| {a.pes} | " + " | ".join(f"{p.ours['row']}: {figure(p.ours)}" for p in (a, b)) + " |"
 
 
+def draw(path: Path, pairs: list[Pair]) -> None:
+    from matplotlib.figure import Figure
+
+    parts = sorted({p.ours["part"] for p in pairs})
+    picture = Figure(figsize=(3 * len(parts), 3.6), layout="constrained")
+    panels = picture.subplots(1, len(parts), sharey=True, squeeze=False)[0]
+    for part, panel in zip(parts, panels):
+        for pes in sorted({p.pes for p in pairs}):
+            rows = [p for p in pairs if (p.ours["part"], p.pes) == (part, pes)]
+            panel.scatter([p.ours["bytes"] or 8 for p in rows], [p.ratio for p in rows], 6, label=f"{pes} PEs")
+        panel.axhline(1, color="black", linewidth=0.8)
+        panel.set(title=part, xlabel="bytes", xscale="log", yscale="log")
+    panels[0].set_ylabel("the peer's time over symheap's")
+    panels[0].legend()
+    picture.savefig(path)
+
+
 def read_pairs(ours: Path, theirs: Path) -> list[Pair]:
     own, peer = (json.loads(path.read_text()) for path in (ours, theirs))
     peer_rows = {row["row"]: row for row in peer["rows"]} if ours != theirs else {}
@@ -85,7 +102,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+", metavar="OURS THEIRS", help="one pair or more")
     parser.add_argument("--summary", action="store_true", help="only the means, the losses and the cliffs")
-    parser.add_argument("--plot", type=Path, help="also draw every ratio in this SVG file")
+    parser.add_argument("--plot", type=Path, help="also draw every ratio in this picture; it needs Matplotlib")
     arguments = parser.parse_args()
     if len(arguments.files) % 2 != 0:
         parser.error("each of our files needs the peer's after it")
@@ -95,8 +112,7 @@ def main() -> None:
     for lines in (means(compared), table(behind), cliffs(pairs)) if arguments.summary else (table(pairs),):
         print(*lines, "", sep="\n")
     if arguments.plot:
-        from ratio_plot import draw  # Only this needs Matplotlib.
-        draw(arguments.plot, [(p.ours["part"], p.pes, p.ours["bytes"], p.ratio) for p in compared])
+        draw(arguments.plot, compared)
 
 
 if __name__ == "__main__":

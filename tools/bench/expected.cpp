@@ -13,8 +13,12 @@ char byte_of(T value, std::size_t offset) {
   return std::bit_cast<std::array<char, sizeof(T)>>(value)[offset % sizeof(T)];
 }
 
-bool is_strided(Op op) { return op == Op::kStridedPut || op == Op::kStridedGet || op == Op::kAlltoalls; }
-bool scatters(Op op) { return op == Op::kAlltoall || op == Op::kAlltoalls || op == Op::kReduceScatter; }
+bool is_strided(Op op) {
+  return op == Op::kStridedPut || op == Op::kStridedGet || op == Op::kAlltoalls;
+}
+bool scatters(Op op) {
+  return op == Op::kAlltoall || op == Op::kAlltoalls || op == Op::kReduceScatter;
+}
 bool gathers(Op op) { return op >= Op::kFcollect && op <= Op::kAlltoalls; }
 
 char byte_of_sum(int pes, std::size_t offset) {
@@ -27,7 +31,8 @@ char byte_of_max(int pes, std::size_t offset) {
   long most = LONG_MIN;
   for (int pe = 0; pe < pes; ++pe) {
     const std::size_t index = offset / 8 * 2;
-    most = std::max(most, std::bit_cast<long>(std::array{source_value(pe, index), source_value(pe, index + 1)}));
+    most = std::max(most, std::bit_cast<long>(
+                              std::array{source_value(pe, index), source_value(pe, index + 1)}));
   }
   return byte_of(most, offset);
 }
@@ -38,7 +43,9 @@ float source_value(int pe, std::size_t index) {
   return static_cast<float>((index % kPeriod + 1) * (2 * pe + 1) * 0x9e3779b97f4a7c15ULL >> 48);
 }
 
-char source_byte(int pe, std::size_t offset) { return byte_of(source_value(pe, offset / 4), offset); }
+char source_byte(int pe, std::size_t offset) {
+  return byte_of(source_value(pe, offset / 4), offset);
+}
 
 std::size_t Outcome::source_bytes() const {
   return bytes * (scatters(op) ? pes : 1) * (is_strided(op) ? kSourceStride : 1);

@@ -36,7 +36,8 @@ double gpu_seconds_of(const std::function<void()>& launch, bool meets) {
 }
 
 void run_kernel_rows(Sweep& sweep) {
-  if (sweep.harness().options().network) return run_network_kernel_rows(sweep.harness(), sweep.buffers());
+  if (sweep.harness().options().network)
+    return run_network_kernel_rows(sweep.harness(), sweep.buffers());
   run_limit_rows(sweep.harness(), sweep.buffers());
   run_thread_rows(sweep);
   run_wave_rows(sweep);

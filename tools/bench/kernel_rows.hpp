@@ -52,7 +52,8 @@ struct InKernel {
 
 // `size` threads make each call.
 template <class Group, class Caller>
-void run_in_kernels(Sweep& sweep, const std::string& name, unsigned blocks, unsigned threads, unsigned size) {
+void run_in_kernels(Sweep& sweep, const std::string& name, unsigned blocks, unsigned threads,
+                    unsigned size) {
   const std::size_t callers = std::size_t{blocks} * threads / size;
   sweep.run({"kernel", name, sweep.buffers(), runners_of<InKernel<Group>, Caller>(blocks, threads),
              (callers == 1 ? 16 : 1) * kKiB * size, 8 * kKiB * size, callers});

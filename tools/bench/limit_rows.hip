@@ -9,15 +9,18 @@ using std::uint64_t;
 constexpr int kPlaces = 16;
 constexpr int kPlaceWords = 1536;
 
-__global__ void bare_gets(long* words, uint64_t* /*flag*/, uint64_t /*first*/, int repeats, int /*me*/) {
+__global__ void bare_gets(long* words, uint64_t* /*flag*/, uint64_t /*first*/, int repeats,
+                          int /*me*/) {
   const auto* theirs = static_cast<const volatile long*>(SHMEM(ptr)(words, 1));
   long fetched = 0;
   BENCH_NO_UNROLL
-  for (int i = 0; i < repeats; ++i) fetched = theirs[i * 17 % (1 << 18) + (fetched == kNever ? 1 : 0)];
+  for (int i = 0; i < repeats; ++i)
+    fetched = theirs[i * 17 % (1 << 18) + (fetched == kNever ? 1 : 0)];
   *words = fetched;
 }
 
-__global__ void bare_puts(long* words, uint64_t* /*flag*/, uint64_t /*first*/, int repeats, int /*me*/) {
+__global__ void bare_puts(long* words, uint64_t* /*flag*/, uint64_t /*first*/, int repeats,
+                          int /*me*/) {
   auto* theirs = static_cast<volatile long*>(SHMEM(ptr)(words, 1));
   for (int i = 0; i < repeats; ++i) {
     *theirs = i;
@@ -61,23 +64,29 @@ __global__ void bare_barriers(long* words, uint64_t* flags, uint64_t first, int 
 }  // namespace
 
 void run_limit_rows(Harness& h, const Buffers& buffers) {
-  h.time({"limit", "limit: the runtime's copy", buffers.bytes, "", 2 * buffers.bytes}, [&](int repeats) {
-    return h.me() != 0 ? 0 : gpu_seconds_of([&] {
-      for (int i = 0; i < repeats; ++i)
-        check(hipMemcpyAsync(buffers.dest, buffers.source, buffers.bytes, hipMemcpyDefault, nullptr));
-    });
-  });
+  h.time({"limit", "limit: the runtime's copy", buffers.bytes, "", 2 * buffers.bytes},
+         [&](int repeats) {
+           return h.me() != 0 ? 0 : gpu_seconds_of([&] {
+             for (int i = 0; i < repeats; ++i)
+               check(hipMemcpyAsync(buffers.dest, buffers.source, buffers.bytes, hipMemcpyDefault,
+                                    nullptr));
+           });
+         });
   auto* words = reinterpret_cast<long*>(buffers.dest);
   if (h.pes() < 2 || !Harness::all_agree(SHMEM(ptr)(words, h.right()) != nullptr)) return;
   auto* flags = reinterpret_cast<uint64_t*>(words + 32);
-  const auto row = [&](const std::string& name, int active, int threads, decltype(bare_gets)* kernel) {
+  const auto row = [&](const std::string& name, int active, int threads,
+                       decltype(bare_gets)* kernel) {
     check(hipMemset(words, 0, 4 * kMiB));
     check(hipDeviceSynchronize());
     // Each sample takes other flags, since latency depends on which cache slice holds them.
     uint64_t rounds = 1;
     std::size_t place = 0;
     h.time({"limit", "limit: " + name}, [&](int repeats) {
-      const auto launch = [&] { kernel<<<1, threads>>>(words, flags + place % kPlaces * kPlaceWords, rounds, repeats, h.me()); };
+      const auto launch = [&] {
+        kernel<<<1, threads>>>(words, flags + place % kPlaces * kPlaceWords, rounds, repeats,
+                               h.me());
+      };
       const double seconds = h.me() < active ? gpu_seconds_of(launch, active == h.pes()) : 0;
       rounds += repeats;
       ++place;

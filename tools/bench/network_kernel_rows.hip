@@ -73,7 +73,8 @@ T value_on(const T* address, int pe) {
 void run_network_kernel_rows(Harness& h, const Buffers& buffers) {
   auto* words = reinterpret_cast<long*>(buffers.dest);
   const int pe = h.pes() - 1;
-  if (buffers.bytes < 128 * kMiB) throw std::runtime_error("--network needs --largest 128MiB or more");
+  if (buffers.bytes < 128 * kMiB)
+    throw std::runtime_error("--network needs --largest 128MiB or more");
   const auto row = [&](const std::string& name, const Unit& unit, double work,
                        const std::function<void()>& launch, const std::function<bool()>& is_right) {
     if (!h.wants("far kernel " + name)) return;

@@ -10,11 +10,40 @@
 namespace bench {
 
 enum class Op : std::uint8_t {
-  kPut, kGet, kPutSignal, kRoundTrip, kStridedPut, kStridedGet,
-  kPutWord, kPutWordAndQuiet, kPutWordAndFence, kGetWord, kFetch, kAdd, kXor, kFetchAdd, kSwap, kCompareSwap, kSignalAdd,
-  kTest, kWait, kWaitAll, kTestAny, kWaitSome,
-  kLock, kBarrier, kTeamSync,
-  kBroadcast, kFcollect, kCollect, kAlltoall, kAlltoalls, kSum, kMax, kReduceScatter, kScan,
+  kPut,
+  kGet,
+  kPutSignal,
+  kRoundTrip,
+  kStridedPut,
+  kStridedGet,
+  kPutWord,
+  kPutWordAndQuiet,
+  kPutWordAndFence,
+  kGetWord,
+  kFetch,
+  kAdd,
+  kXor,
+  kFetchAdd,
+  kSwap,
+  kCompareSwap,
+  kSignalAdd,
+  kTest,
+  kWait,
+  kWaitAll,
+  kTestAny,
+  kWaitSome,
+  kLock,
+  kBarrier,
+  kTeamSync,
+  kBroadcast,
+  kFcollect,
+  kCollect,
+  kAlltoall,
+  kAlltoalls,
+  kSum,
+  kMax,
+  kReduceScatter,
+  kScan,
 };
 
 enum class Family : std::uint8_t {
@@ -97,9 +126,13 @@ struct Arguments {
   long fetched = 0;
 
   template <class T>
-  [[nodiscard]] BENCH_ANYWHERE T* to() const { return reinterpret_cast<T*>(dest); }
+  [[nodiscard]] BENCH_ANYWHERE T* to() const {
+    return reinterpret_cast<T*>(dest);
+  }
   template <class T>
-  [[nodiscard]] BENCH_ANYWHERE T* from() const { return reinterpret_cast<T*>(const_cast<char*>(source)); }
+  [[nodiscard]] BENCH_ANYWHERE T* from() const {
+    return reinterpret_cast<T*>(const_cast<char*>(source));
+  }
 };
 
 // Calls move on through the buffers. Callers take neighbouring places.

@@ -20,7 +20,9 @@ struct ByStream {
 };
 
 struct OnStream {
-  static constexpr bool serves(Op op) { return op != Op::kPutWordAndFence && op != Op::kGetWord && op != Op::kWaitAll; }
+  static constexpr bool serves(Op op) {
+    return op != Op::kPutWordAndFence && op != Op::kGetWord && op != Op::kWaitAll;
+  }
 
   template <class Caller, Op kOp>
   static Runner of() {
@@ -34,7 +36,8 @@ struct OnStream {
 }  // namespace
 
 void run_stream_rows(Sweep& sweep) {
-  sweep.run({"stream", "stream", sweep.buffers(), runners_of<OnStream, ByStream>(), SIZE_MAX, kLargestComparedCollective});
+  sweep.run({"stream", "stream", sweep.buffers(), runners_of<OnStream, ByStream>(), SIZE_MAX,
+             kLargestComparedCollective});
 }
 
 }  // namespace bench

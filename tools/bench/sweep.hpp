@@ -1,4 +1,5 @@
-// Times every operation that an interface has, over round sizes and over odd ones drawn from a seed.
+// Times every operation that an interface has, over round sizes and over odd ones drawn from a
+// seed.
 #pragma once
 
 #include <functional>
@@ -62,7 +63,8 @@ class Sweep {
   struct Case;
 
   double time(const Interface& interface, const Case& c);
-  bool is_right(const Case& c, char* dest, bool dest_is_plain, const std::function<void()>& call) const;
+  bool is_right(const Case& c, char* dest, bool dest_is_plain,
+                const std::function<void()>& call) const;
 
   Harness& h_;
   Buffers buffers_;

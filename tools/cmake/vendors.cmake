@@ -53,6 +53,7 @@ file(CONFIGURE OUTPUT ${staged}/nothing.c CONTENT "typedef int nothing;\n")
 add_library(symheap_nvshmem_device STATIC ${staged}/nothing.c)
 set_target_properties(symheap_nvshmem_device PROPERTIES OUTPUT_NAME nvshmem_device
                       ARCHIVE_OUTPUT_DIRECTORY ${staged}/nvshmem/root/lib)
+add_dependencies(symheap symheap_nvshmem_device)
 
 set(parts common RMA RMA_X AMO SIG_OP COLL P2P_SYNC device mpi)
 list(TRANSFORM parts REPLACE "(.+)" "rocshmem/rocshmem_\\1.hpp")

@@ -55,36 +55,35 @@ SYMHEAP_INLINE void barrier(const C& call, const Team& team, std::uint64_t diges
   const std::uint32_t my_step = step_of(barriers, counts >> 32);
   const std::uint32_t arrival = leads ? arrive(team) : my_step;
   const auto check_arrival = [&] {
-    require_sole_caller(fabric, both(arrival == my_step, barriers % 2 == (digest & kCloses) / kCloses));
+    require_sole_caller(fabric,
+                        both(arrival == my_step, barriers % 2 == (digest & kCloses) / kCloses));
   };
+  if constexpr (kHasNote) check_arrival();  // A CPU has the count at once.
   if (leads) store_relaxed(&team.control->barriers, 2 * epoch + (digest & kOpens));
 
-  if (first < team.pes.size) {
-    auto* slots =
-        reinterpret_cast<BarrierSlot<Note>*>(team.control + 1) + epoch % 2 * team.pes.size;
-    const std::uint64_t word = digest << 2 | epoch % 4;
-    const auto for_each_peer = [&](const auto& action) {
-      SYMHEAP_NO_UNROLL
-      for (int rank = first; rank < team.pes.size; rank += step) {
-        if (rank != team.rank) action(rank, team.pes.world_pe(rank));
-      }
-    };
-    if constexpr (kHasNote) {
-      for_each_peer(
-          [&](int, int pe) { fabric.post(fabric.control(&slots[team.rank].note, pe), note); });
-      fabric.release();
+  auto* slots = reinterpret_cast<BarrierSlot<Note>*>(team.control + 1) + epoch % 2 * team.pes.size;
+  const std::uint64_t word = digest << 2 | epoch % 4;
+  const auto for_each_peer = [&](const auto& action) {
+    SYMHEAP_NO_UNROLL
+    for (int rank = first; rank < team.pes.size; rank += step) {
+      if (rank != team.rank) action(rank, team.pes.world_pe(rank));
     }
+  };
+  if constexpr (kHasNote) {
     for_each_peer(
-        [&](int, int pe) { fabric.store(fabric.control(&slots[team.rank].word, pe), word); });
-    check_arrival();
+        [&](int, int pe) { fabric.post(fabric.control(&slots[team.rank].note, pe), note); });
+    fabric.release();
+  }
+  for_each_peer(
+      [&](int, int pe) { fabric.store(fabric.control(&slots[team.rank].word, pe), word); });
+  check_arrival();  // Before any lane waits, since an AMD wave's run in lockstep.
+  if (first < team.pes.size) {
     for_each_peer([&](int rank, int) {
       fabric.wait([&] { return load_relaxed(&slots[rank].word) == word; },
                   [&] { return goal_of(team, my_step, word >> 2); });
     });
     fabric.acquire();  // Pairs with the peers' releases.
     if constexpr (kHasNote) for_each_peer([&](int rank, int) { read(rank, slots[rank].note); });
-  } else {
-    check_arrival();
   }
   call.group.sync();
 }

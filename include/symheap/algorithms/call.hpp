@@ -18,14 +18,15 @@
 //   arbitrary()                         a number that differs from call to call
 //   settle()                            the caller's buffers are free again
 //   load, store, atomic, update         relaxed, on one word; an update returns nothing
-//   load_words(to, remote, first, n)    loads up to n <= kWordsAtOnce of this PE's words; says how
-//   many load_into, atomic_into (local, ...) the same, with a result that may come as late as a
-//   get's require_atomics(remote, pe)         fails unless atomics reach it release() earlier puts
-//   take effect on a PE before later stores do fence()                             the same, for
-//   PEs that another fabric serves too acquire()                           later accesses follow
-//   earlier loads quiet()                             completes everything, and holds back later
-//   loads wait(predicate, goal)               the polling loop; it orders nothing, and `goal()`
-//   says why polled()                            a test has failed, and will probably be repeated
+//   load_words(to, remote, first, n)    loads up to n <= kWordsAtOnce, and returns how many
+//   load_into, atomic_into (local, ...) the same, with a result that may come as late as a get's
+//   require_atomics(remote, pe)         fails unless atomics reach it
+//   release()                           earlier puts take effect on a PE before later stores do
+//   fence()                             the same, for PEs that another fabric serves too
+//   acquire()                           later accesses follow earlier loads
+//   quiet()                             completes everything, and holds back later loads
+//   wait(predicate, goal)               the polling loop; it orders nothing, and `goal()` says why
+//   polled()                            a test has failed, and will probably be repeated
 //   fail(fault)                         does not return
 #pragma once
 

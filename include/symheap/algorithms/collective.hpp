@@ -243,7 +243,8 @@ SYMHEAP_INLINE bool fan_out(const C& call, int rank, const Collective& c) {
 // In a collect, the count of elements that the members below `rank` have offered. `word(member)`
 // finds each offer.
 template <class C, class Offers>
-SYMHEAP_INLINE std::size_t place_in_collect(const C& call, int rank, const Collective& c, const Offers& word) {
+SYMHEAP_INLINE std::size_t place_in_collect(const C& call, int rank, const Collective& c,
+                                            const Offers& word) {
   std::size_t total = 0;
   SYMHEAP_NO_UNROLL
   for (int member = 0; c.verb == Verb::kCollect && member < rank; ++member)
@@ -271,7 +272,8 @@ SYMHEAP_INLINE TeamOffers<C> offers_of(const C& call, const Team& team) {
 template <class C, class Offers, class Meet, class Work>
 SYMHEAP_INLINE void between_barriers(const C& call, int rank, const Collective& c,
                                      const Offers& offers, const Meet& meet, const Work& work) {
-  if (c.verb == Verb::kCollect) call.once([&] { call.fabric.store(offers(rank), std::uint64_t{c.count}); });
+  if (c.verb == Verb::kCollect)
+    call.once([&] { call.fabric.store(offers(rank), std::uint64_t{c.count}); });
   meet(kOpens);
   work(place_in_collect(call, rank, c, offers));
   meet(kCloses);

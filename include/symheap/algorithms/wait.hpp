@@ -113,21 +113,21 @@ struct WaitSet {
   SYMHEAP_INLINE bool scan(const C& call, const Words& words, std::size_t first, std::size_t last,
                            const Visit& visit) const {
     constexpr unsigned kAtOnce = decltype(call.fabric)::kWordsAtOnce;
+    constexpr bool kIsUnrolled = kAtOnce <= 8;
+    bool is_done = false;
     SYMHEAP_NO_UNROLL
-    for (unsigned count = 0; first < last; first += count) {
+    for (unsigned count = 0; !is_done && first < last; first += count) {
       Bits<sizeof(T)> seen[kAtOnce];
       count = call.fabric.load_words(
           seen, words, first,
           last - first < kAtOnce ? static_cast<unsigned>(last - first) : kAtOnce);
       SYMHEAP_UNROLL
-      for (unsigned k = 0; k < kAtOnce; ++k) {
-        if (k == count) break;
-        if (includes(first + k) &&
-            visit(first + k, satisfies(bit_cast<T>(seen[k]), cmp, target_of(first + k))))
-          return true;
+      for (unsigned k = 0; k < (kIsUnrolled ? kAtOnce : count); ++k) {
+        if (!is_done && k < count && includes(first + k))
+          is_done = visit(first + k, satisfies(bit_cast<T>(seen[k]), cmp, target_of(first + k)));
       }
     }
-    return false;
+    return is_done;
   }
 
   [[nodiscard]] SYMHEAP_INLINE T target_of(std::size_t i) const {

@@ -50,10 +50,11 @@ SYMHEAP_INLINE T load_relaxed(const T* address) {
 template <class T>
 SYMHEAP_INLINE T load_relaxed_if(bool wanted, const T* address) {
 #if defined(SYMHEAP_NVIDIA_PASS)
-#define SYMHEAP_LOAD_IF(type, constraint, value)                                                 \
-  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.relaxed.sys.global." type " %0, [%1]; }" \
-               : "+" constraint(value)                                                           \
-               : "l"(__cvta_generic_to_global(address)), "r"(static_cast<int>(wanted))                                     \
+#define SYMHEAP_LOAD_IF(type, constraint, value)                                       \
+  asm volatile("{ .reg .pred p; setp.ne.b32 p, %2, 0; @p ld.relaxed.sys.global." type  \
+               " %0, [%1]; }"                                                          \
+               : "+" constraint(value)                                                 \
+               : "l"(__cvta_generic_to_global(address)), "r"(static_cast<int>(wanted)) \
                : "memory")
   Bits<sizeof(T) == 8 ? 8 : 4> value = 0;
   if constexpr (sizeof(T) == 8) SYMHEAP_LOAD_IF("u64", "l", value);
@@ -138,14 +139,16 @@ SYMHEAP_INLINE T apply_remote_atomic(AtomicOp op, T* address, std::common_type_t
 template <class T>
 SYMHEAP_INLINE void apply_remote_update(AtomicOp op, T* address, std::common_type_t<T> operand) {
 #if defined(SYMHEAP_NVIDIA_PASS)
-#define SYMHEAP_REDUCE(name, instruction)                                                     \
-  if (op == AtomicOp::name) {                                                                       \
-    if constexpr (sizeof(T) == 4) {                                                                 \
-      asm volatile("red.relaxed.sys.global." instruction "32 [%0], %1;" ::"l"(word), "r"(operand) : "memory"); \
-    } else {                                                                                        \
-      asm volatile("red.relaxed.sys.global." instruction "64 [%0], %1;" ::"l"(word), "l"(operand) : "memory"); \
-    }                                                                                               \
-    return;                                                                                         \
+#define SYMHEAP_REDUCE(name, instruction)                                                         \
+  if (op == AtomicOp::name) {                                                                     \
+    if constexpr (sizeof(T) == 4) {                                                               \
+      asm volatile("red.relaxed.sys.global." instruction "32 [%0], %1;" ::"l"(word), "r"(operand) \
+                   : "memory");                                                                   \
+    } else {                                                                                      \
+      asm volatile("red.relaxed.sys.global." instruction "64 [%0], %1;" ::"l"(word), "l"(operand) \
+                   : "memory");                                                                   \
+    }                                                                                             \
+    return;                                                                                       \
   }
   const auto word = __cvta_generic_to_global(address);
   SYMHEAP_REDUCE(kAdd, "add.u")

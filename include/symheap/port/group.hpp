@@ -34,6 +34,8 @@ struct Thread {
 SYMHEAP_INLINE std::size_t unhoisted(std::size_t value) {
 #if defined(SYMHEAP_NVIDIA_PASS)
   asm volatile("" : "+l"(value));
+#elif defined(SYMHEAP_AMD_PASS)
+  asm volatile("" : "+v"(value));
 #endif
   return value;
 }

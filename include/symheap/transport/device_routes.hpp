@@ -192,10 +192,12 @@ SYMHEAP_DEVICE_INLINE void put_value(const DeviceCall<Group>& call, T* dest, T v
 
 template <class Group, class T>
 SYMHEAP_DEVICE_INLINE T get_value(const DeviceCall<Group>& call, const T* source, int pe) {
-  if constexpr (std::is_same_v<Group, Thread>) {  // The branch is taken while the load is under way.
+  if constexpr (std::is_same_v<Group,
+                               Thread>) {  // The branch is taken while the load is under way.
     NearCall<Thread> near(call, pe);
     const bool is_plain = near.find_plainly(source);
-    const auto raw = load_relaxed_if(is_plain, reinterpret_cast<const Bits<sizeof(T)>*>(near.found_word));
+    const auto raw =
+        load_relaxed_if(is_plain, reinterpret_cast<const Bits<sizeof(T)>*>(near.found_word));
     if (!SYMHEAP_UNLIKELY(!is_plain)) return bit_cast<T>(raw);
   }
   SYMHEAP_ROUTE(near.find("source", source), get_value, source, pe);
