@@ -57,6 +57,11 @@ class Stream {
              kStepThreads);
   }
 
+  [[nodiscard]] bool try_store(const HostFabric::Remote& to, std::uint64_t value,
+                               std::size_t bytes) const {
+    return !to.is_far() && gpu().store_in_order(stream_, to.address, value, bytes);
+  }
+
   void step(StreamStep step, unsigned threads = 1) const {
     step.routine = routine_;
     gpu().launch(stream_, {view_.gpu->kernels().do_step, 1, threads, &step});
@@ -127,10 +132,12 @@ void put_signal(const StreamCall& call, Completion /*completion*/, void* dest, c
                 std::uint64_t signal, int sig_op, int pe) {
   const Stream stream(call);
   const auto to = stream.checks().array({"dest", dest, count, element}, pe, "source", source);
-  signal_word(stream.checks(), sig_addr, sig_op, pe);
+  const auto flag = signal_word(stream.checks(), sig_addr, sig_op, pe);
   const std::size_t bytes = count * element;
-  const bool in_one_step = bytes != 0 && bytes <= kOneBlockBytes && stream.on_gpu(source);
+  const bool in_one_step = bytes != 0 && bytes <= kOneBlockBytes / 2 && stream.on_gpu(source);
   if (!in_one_step && bytes != 0) stream.put(to, dest, source, {bytes});
+  if (!in_one_step && sig_op == SHMEM_SIGNAL_SET && stream.try_store(flag, signal, sizeof signal))
+    return;
   stream.step({.kind = Step::kPutSignal,
                .dest = dest,
                .source = source,
@@ -149,7 +156,8 @@ void update_signal(const StreamCall& call, std::uint64_t* sig_addr, std::uint64_
 
 void queue_store(const StreamCall& call, const Word& dest, std::uint64_t value, int pe) {
   const Stream stream(call);
-  static_cast<void>(stream.checks().fabric.locate(dest, stream.checks().checked_pe(pe)));
+  const auto to = stream.checks().fabric.locate(dest, stream.checks().checked_pe(pe));
+  if (stream.try_store(to, value, dest.element)) return;
   stream.step({.kind = Step::kStore,
                .dest = const_cast<void*>(dest.address),
                .bytes = dest.element,
@@ -213,7 +221,7 @@ int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
                               c.verb == Verb::kCollect, c.count};
   const Work work{
       .kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members};
-  if (bytes_moved(c, members.pes.size) <= kOneBlockBytes) {
+  if (bytes_moved(c, members.pes.size) <= 2 * kOneBlockBytes) {
     stream.work(work, 0, opening);
     return 0;
   }

@@ -106,6 +106,12 @@ GpuRuntime::Mark mark_all_streams(int /*ordinal*/) { return nullptr; }
 
 // HIP's virtual memory is unsafe for signalling before ROCm 7.2, and untested here after it.
 // clang mangles the name of a static variable.
+// HIP's own is a kernel too, and cannot be captured.
+bool store_in_order(hipStream_t /*stream*/, void* /*to*/, std::uint64_t /*value*/,
+                    std::size_t /*bytes*/) {
+  return false;
+}
+
 void* find_in_module(void* module, bool is_library, const char* name) {
   if (is_library) throw Error("only CUDA has libraries; pass a module");
   const std::string mangled = "_ZL" + std::to_string(std::strlen(name)) + name;

@@ -80,6 +80,9 @@ class Gpu {
   // Between two GPU buffers, a copy needs a free multiprocessor.
   virtual void copy(void* stream, void* to, const void* from, const Strides& strides) = 0;
 
+  // Queues a store of 4 or 8 bytes after a release, with no kernel. False if the GPU cannot.
+  virtual bool store_in_order(void* stream, void* to, std::uint64_t value, std::size_t bytes) = 0;
+
   [[nodiscard]] virtual void* stream(Queue queue) const = 0;
 
   virtual void with_gpu(const std::function<void()>& action) = 0;  // With this one current.

@@ -125,6 +125,11 @@ class HipGpu final : public Gpu {
     }
   }
 
+  bool store_in_order(void* stream, void* to, std::uint64_t value, std::size_t bytes) override {
+    const GpuScope scope(ordinal_);
+    return vendor::store_in_order(static_cast<hipStream_t>(stream), to, value, bytes);
+  }
+
   [[nodiscard]] void* stream(Queue queue) const override { return own_stream(queue); }
 
   // Even a free of null is forbidden during capture. The mode limits that to this thread's own.

@@ -172,6 +172,20 @@ GpuRuntime::Mark mark_all_streams(int ordinal) {
   };
 }
 
+// By default the driver puts a system-scope fence before it. Graphs keep the kernel, as not every
+// graph takes such a node.
+bool store_in_order(hipStream_t stream, void* to, std::uint64_t value, std::size_t bytes) {
+  CUstreamCaptureStatus status{};
+  if (bytes < 4 || SYMHEAP_DRIVER(cuStreamIsCapturing)(stream, &status) != CUDA_SUCCESS ||
+      status != CU_STREAM_CAPTURE_STATUS_NONE)
+    return false;
+  const auto address = reinterpret_cast<CUdeviceptr>(to);
+  return (bytes == 4
+              ? SYMHEAP_DRIVER(cuStreamWriteValue32)(stream, address,
+                                                     static_cast<cuuint32_t>(value), 0)
+              : SYMHEAP_DRIVER(cuStreamWriteValue64)(stream, address, value, 0)) == CUDA_SUCCESS;
+}
+
 void* find_in_module(void* module, bool is_library, const char* name) {
   using Find = CUresult(CUdeviceptr*, std::size_t*, void*, const char*);
   auto* find = reinterpret_cast<Find*>(

@@ -65,6 +65,8 @@ int gpu_of_stream(hipStream_t stream);
 // Empty if the runtime has no such event.
 GpuRuntime::Mark mark_all_streams(int ordinal);
 
+bool store_in_order(hipStream_t stream, void* to, std::uint64_t value, std::size_t bytes);
+
 void* find_in_module(void* module, bool is_library, const char* name);
 
 bool can_grow(int ordinal);

@@ -196,6 +196,8 @@ void GpuBinding::publish(int heap, std::size_t bytes) {
 
 void GpuBinding::publish_locked(int heap, std::size_t bytes) {
   state_.heaps[heap].bytes = bytes;
+  state_.plain_base = state_.heaps[0].base;
+  state_.plain_bytes = state_.heaps[0].bytes;
   access_->store(reinterpret_cast<char*>(state_.control->heap_bytes + heap), bytes, sizeof bytes);
   if (!upload(*gpu_, state_, {&access_->kernels().upload, 1}).empty())
     throw Error("cannot pass the heap's address to the library's kernels");

@@ -17,6 +17,12 @@ void combine_tiny(const HostCall& call, HostTeam& team, const Collective& c, Ari
            : put(call, Completion::kBlocking, c.dest, &all[team.rank()], c.bytes(), 1, team.rank());
 }
 
+// There one kernel is quicker than a copy each way.
+bool on_one_nodes_gpus(const HostCall& call, const Collective& c) {
+  return call.fabric.view.network == nullptr && call.fabric.view.gpu != nullptr &&
+         call.fabric.find(c.dest_extent(call.pes.size))->gpu != nullptr;
+}
+
 bool fits_in_a_loan(const HostCall& call, const Collective& c) {
   const bool is_regular = c.verb == Verb::kBroadcast || c.verb == Verb::kFcollect ||
                           c.verb == Verb::kAlltoall || c.verb == Verb::kReduce ||
@@ -71,7 +77,8 @@ void run_collective(const HostView& view, HostTeam& team, const Collective& c,
   const bool takes_loans = fits_in_a_loan(call, c);
   // It depends on where the source is, which members do not otherwise compare.
   if (takes_loans && c.gathers()) signature.alignment = 1;
-  const bool is_tiny = c.combines() && !c.scatters() && c.bytes() <= sizeof(HostTeam::Cargo);
+  const bool is_tiny = c.combines() && !c.scatters() && c.bytes() <= sizeof(HostTeam::Cargo) &&
+                       !on_one_nodes_gpus(call, c);
   if (team.spans_nodes() && (has_two_levels(c.verb) || !is_tiny)) {
     team.member(view, signature).run(c, arithmetic);
   } else if (is_tiny) {

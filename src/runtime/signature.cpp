@@ -85,17 +85,21 @@ std::string describe(const Signature& call) {
          (call.heap != 0 ? formatted(" in team heap {:#x}", call.heap) : "");
 }
 
-std::string describe_both(int my_pe, const Signature& mine, int other_pe, const Signature& theirs) {
+std::string describe_both(int my_pe, const Signature& mine, int other_pe, const Signature& theirs,
+                          const char* otherwise = " with another dest, source or stride") {
   return formatted("PEs disagree on a collective call: PE {} {}, but PE {} {}{}", my_pe,
-                   describe(mine), other_pe, describe(theirs),
-                   mine == theirs ? " with another dest, source or stride" : "");
+                   describe(mine), other_pe, describe(theirs), mine == theirs ? otherwise : "");
 }
 
 }  // namespace
 
 std::string describe_disagreement(int my_pe, std::uint64_t my_digest, int other_pe,
                                   std::uint64_t their_digest) {
-  return describe_both(my_pe, signature_of(my_digest), other_pe, signature_of(their_digest));
+  const Signature mine = signature_of(my_digest);
+  const Signature theirs = signature_of(their_digest);
+  if (((my_digest ^ their_digest) & kOpens) == 0)
+    return describe_both(my_pe, mine, other_pe, theirs);
+  return describe_both(my_pe, mine, other_pe, theirs, " at another scope (thread, wave or block)");
 }
 
 void throw_disagreement(int my_pe, const Signature& mine, int other_pe, const Signature& theirs) {

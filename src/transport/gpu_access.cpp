@@ -17,8 +17,10 @@ constexpr std::size_t kStageBytes = 512 * kKiB;
 // Up to this one wave will do, and is not worth waiting for unless it starts at once.
 constexpr std::size_t kSmallCopy = 16 * kKiB;
 
-// Above this, the copy engine is quicker over the bus than one wave.
-constexpr std::size_t kLargestStaged = 8 * kKiB;
+// Above these, the copy engine is quicker over the bus than one wave, which must wait for each
+// read.
+constexpr std::size_t kLargestUpload = 2 * kKiB;
+constexpr std::size_t kLargestDownload = 32 * kKiB;
 
 constexpr std::chrono::microseconds kLaunchTime{20};
 constexpr std::chrono::microseconds kPatience{200};
@@ -67,11 +69,12 @@ void GpuAccess::copy(void* to, const void* from, const Strides& strides, Way way
 // The copy engine takes about as long for each block of a strided copy as a CPU does for 100 bytes.
 void GpuAccess::copy_across(char* to, const char* from, const Strides& strides, Way way) {
   const std::size_t bytes = strides.bytes * strides.blocks;
-  const bool is_fine = strides.blocks >= 1024 && strides.bytes <= 64;
-  if (!attendant_.exists() || (!is_fine && (bytes > kLargestStaged || !attendant_.is_at_hand())) ||
+  const std::size_t largest = way == Way::kUpload ? kLargestUpload : kLargestDownload;
+  const bool is_fine = way == Way::kDownload && strides.blocks >= 1024 && strides.bytes <= 64;
+  if (!attendant_.exists() || (!is_fine && (bytes > largest || !attendant_.is_at_hand())) ||
       gpu_.is_on_any_gpu(way == Way::kUpload ? from : to))
     return queue_copy(to, from, strides);
-  for_each_tile(strides, is_fine ? kSmallCopy : kLargestStaged, [&](const Tile& tile) {
+  for_each_tile(strides, is_fine ? kSmallCopy : largest, [&](const Tile& tile) {
     if (!copy_by_stage(to + tile.to, from + tile.from, tile, way))
       queue_copy(to + tile.to, from + tile.from,
                  {tile.packing.bytes, tile.packing.blocks, strides.to, strides.from});

@@ -328,7 +328,7 @@ struct HostFabric {
       return fetch_later(view, routine, local, to, {op, sizeof(T), operand, expected});
     const Raw seen = apply_atomic(op, reinterpret_cast<Raw*>(to.address), operand, expected);
     *local = bit_cast<T>(seen);
-    if (op == AtomicOp::kCompareSwap && seen != expected) polled();
+    if (op == AtomicOp::kCompareSwap) polled(seen != expected);
   }
 
   [[nodiscard]] bool has_queues() const { return view.gpu != nullptr || view.network != nullptr; }
@@ -351,7 +351,8 @@ struct HostFabric {
   }
 
   // The caller may be polling in a loop of its own, and keeping its peer off the core.
-  void polled() const {
+  void polled(bool has_failed = true) const {
+    if (!has_failed) return;
     if (view.network != nullptr) poll_network(view);
     if (view.eager_polls == 0) sched_yield();
   }

@@ -207,7 +207,7 @@ struct FakeFabric {
 
   static void settle() {}
   static void acquire() {}
-  void polled() const { self().deliver(1); }
+  void polled(bool /*has_failed*/ = true) const { self().deliver(1); }
   void release() const { self().deliver(); }
   void fence() const { release(); }
   void quiet() const { self().deliver(); }

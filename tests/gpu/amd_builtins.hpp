@@ -2,9 +2,10 @@
 // these would be calls, and cost registers that a real build does not pay.
 #pragma once
 
-#define AMD_QUERY(name, x, y, z)                                                          \
-  extern "C" __attribute__((device, always_inline, used)) inline unsigned long name(unsigned axis) { \
-    return axis == 0 ? (x) : axis == 1 ? (y) : (z);                                       \
+#define AMD_QUERY(name, x, y, z)                                                     \
+  extern "C" __attribute__((device, always_inline, used)) inline unsigned long name( \
+      unsigned axis) {                                                               \
+    return axis == 0 ? (x) : axis == 1 ? (y) : (z);                                  \
   }
 #define AMD_BUILTIN(name, builtin) AMD_QUERY(name, builtin##_x(), builtin##_y(), builtin##_z())
 

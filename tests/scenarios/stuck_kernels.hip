@@ -45,6 +45,17 @@ SCENARIO(kernel_buffers_differ) {
   finish();
 }
 
+__global__ void broadcast_by_a_thread(int* words) {
+  shmem_int_broadcast(SHMEM_TEAM_WORLD, words, words, 1000, 0);
+}
+
+SCENARIO(kernel_scopes_differ) {
+  int* words = start();
+  if (shmem_my_pe() == 0) broadcast_by_a_thread<<<1, 1>>>(words);
+  if (shmem_my_pe() != 0) broadcast<<<1, 64>>>(words, words, 1000, 0);
+  finish();
+}
+
 SCENARIO(stream_sum_meets_barrier) {
   int* words = start();
   if (shmem_my_pe() == 0)

@@ -104,6 +104,10 @@ class StuckKernels(Patient, GpuJob):
             partial(self.fails, "stream_sum_meets_barrier",
                     r"(?=.*PE 0 is in reduce \(4-byte integer sum\) of 200000 bytes).*PE 1 is in a barrier"))
 
+    @unittest.skipIf("SYMHEAP_PES_PER_NODE" in os.environ, "across nodes the host does it for any scope")
+    def test_different_scopes_are_named(self):
+        self.fails("kernel_scopes_differ", "of 4000 bytes.* at another scope")
+
     def test_misuse_is_named(self):
         destroyed = ("shmem_ctx_int_atomic_inc, in block 0, thread 0 of a kernel: "
                      "ctx = 0x.* has been destroyed")

@@ -10,7 +10,7 @@ namespace symheap::core {
 template <class C, class T>
 SYMHEAP_INLINE auto atomic_word(const C& call, T* dest, int pe) {
   const auto word = call.word("dest", dest, pe);
-  call.fabric.require_atomics(word, call.pes.world_pe(pe));
+  call.require_atomics(word, pe);
   return word;
 }
 
@@ -21,7 +21,7 @@ SYMHEAP_INLINE T fetch_and_update(const C& call, AtomicOp op, T* dest, std::comm
   const auto word = atomic_word(call, dest, pe);
   return call.once([&] {
     const Raw seen = call.fabric.atomic(op, word, bit_cast<Raw>(value), bit_cast<Raw>(cond));
-    if (op == AtomicOp::kCompareSwap && seen != bit_cast<Raw>(cond)) call.fabric.polled();
+    if (op == AtomicOp::kCompareSwap) call.fabric.polled(seen != bit_cast<Raw>(cond));
     return bit_cast<T>(seen);
   });
 }

@@ -35,4 +35,26 @@ SYMHEAP_INLINE void with_widest_unit(unsigned low_bits, const Action& action) {
   action(Widest{});
 }
 
+// Moves one unit of up to 8 bytes. Each access is predicated, as a branch would take longer.
+template <class Reader>
+SYMHEAP_INLINE void copy_unit(char* to, const char* from, unsigned unit) {
+  const auto load = [&](auto zero) {
+    return Reader::load_if(unit == sizeof zero, reinterpret_cast<const decltype(zero)*>(from));
+  };
+  const auto store = [&](auto value) {
+    if (unit == sizeof value) *reinterpret_cast<decltype(value)*>(to) = value;
+  };
+  const auto eight = load(std::uint64_t{});
+  const auto four = load(std::uint32_t{});
+  const auto two = load(std::uint16_t{});
+  const auto one = load(std::uint8_t{});
+  store(eight);
+  store(four);
+  store(two);
+  store(one);
+}
+
+// The widest of up to 8 bytes that divides every number in `low_bits`.
+SYMHEAP_INLINE unsigned widest_unit(unsigned low_bits) { return (low_bits | 8) & -(low_bits | 8); }
+
 }  // namespace symheap::core

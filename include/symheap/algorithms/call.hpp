@@ -26,7 +26,7 @@
 //   acquire()                           later accesses follow earlier loads
 //   quiet()                             completes everything, and holds back later loads
 //   wait(predicate, goal)               the polling loop; it orders nothing, and `goal()` says why
-//   polled()                            a test has failed, and will probably be repeated
+//   polled(has_failed = true)           a test has failed, and will probably be repeated
 //   fail(fault)                         does not return
 #pragma once
 
@@ -182,7 +182,20 @@ struct Call {
 
   template <class T>
   SYMHEAP_INLINE auto own_word(const char* argument, const T* address) const {
-    return fabric.locate(Word{argument, address, sizeof(T)}, fabric.my_pe());
+    const Word word{argument, address, sizeof(T)};
+    if constexpr (std::is_pointer_v<decltype(fabric.heap(address, 0))>) {  // It needs no
+                                                                           // translation.
+      if (SYMHEAP_UNLIKELY(!fabric.in_heap(word)))
+        static_cast<void>(fabric.locate(word, fabric.my_pe()));
+      return reinterpret_cast<char*>(const_cast<T*>(address));
+    } else {
+      return fabric.locate(word, fabric.my_pe());
+    }
+  }
+
+  template <class Remote>
+  SYMHEAP_INLINE void require_atomics(const Remote& word, int pe) const {
+    fabric.require_atomics(word, pes.world_pe(pe));
   }
 
   // Runs `action` once for the group, after every member's earlier accesses and before their

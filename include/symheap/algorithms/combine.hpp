@@ -169,10 +169,11 @@ struct Reducer {
   template <class Appetite, class Group, class Shape>
   SYMHEAP_INLINE static void combine(const Group& group, const Shape& c, std::size_t count) {
     // On a GPU each total takes a register, and a comparison another for its widened operand.
-    constexpr bool kComparesShorts =
-        std::is_integral_v<T> && sizeof(T) == 2 && (kOp == Op::kMax || kOp == Op::kMin);
+    constexpr bool kCompares = std::is_integral_v<T> && (kOp == Op::kMax || kOp == Op::kMin);
+    constexpr std::size_t kMostElements =
+        Appetite::kBytes / (kCompares && Appetite::kBytes == sizeof(Vector) ? 4 : 2);
     constexpr std::size_t kBytes =
-        sizeof(T) == 1 || kComparesShorts ? Appetite::kBytes / 2 : Appetite::kBytes;
+        kMostElements * sizeof(T) < Appetite::kBytes ? kMostElements * sizeof(T) : Appetite::kBytes;
     constexpr std::size_t kPerPack = kBytes / sizeof(T);
     std::size_t done = 0;
     if (kPerPack > 1 &&

@@ -16,19 +16,15 @@ struct CopyPlan {
   unsigned shift;  // How far the body's source is past a vector boundary.
 };
 
-// Units in flight for each member. The edges of most copies have up to 61.
-template <class Group>
-inline constexpr unsigned kEdgeBatch = (Group::kLanes > 1 ? 2 : 8) / (kIsFrugal<Group> ? 2 : 1);
-
 template <class Group>
 SYMHEAP_INLINE CopyPlan plan_copy(const Group& group, const char* to, const char* from,
                                   std::size_t bytes, unsigned unit) {
   constexpr unsigned kVector = sizeof(Vector);
   constexpr unsigned kLine = 128;
   constexpr std::size_t kWorthWholeLines = std::size_t{256} << 10;
-  if (bytes <= std::size_t{3} * kVector ||
-      bytes <= std::size_t{kEdgeBatch<Group>} * unit * group.size() || group.size() < Group::kLanes)
-    return {bytes, 0, 0};
+  if (bytes <= std::size_t{3} * kVector || bytes <= 2 * unit * group.size() ||
+      group.size() < Group::kLanes)
+    return {bytes / 2 & -std::size_t{unit}, 0, 0};
 
   const unsigned boundary = bytes < kWorthWholeLines ? kVector : kLine;
   const auto shift = static_cast<unsigned>((address_of(from) - address_of(to)) % kVector);
@@ -39,27 +35,36 @@ SYMHEAP_INLINE CopyPlan plan_copy(const Group& group, const char* to, const char
   return {head, (bytes - head - overread) / kVector * kVector, shift};
 }
 
-// The last members come first, so that in a block other waves start on the body meanwhile.
-template <class Group>
-struct Backwards {
-  const Group& group;
-
-  [[nodiscard]] SYMHEAP_INLINE unsigned size() const { return group.size(); }
-  [[nodiscard]] SYMHEAP_INLINE unsigned rank() const {
-    return Group::kOneWave ? group.rank() : group.size() - 1 - group.rank();
-  }
-};
-
+// Head and tail go side by side. The last members come first, so that in a block other waves start
+// on the body meanwhile.
 template <class Unit, class Reader, class Group>
 SYMHEAP_INLINE void copy_edges(const Group& group, char* to, const char* from, std::size_t bytes,
                                const CopyPlan& plan) {
-  const auto place = [&](std::size_t i) {
-    return i * sizeof(Unit) + (i * sizeof(Unit) < plan.head ? 0 : plan.body);
-  };
-  in_batches<kEdgeBatch<Group>>(
-      Backwards<Group>{group}, (bytes - plan.body) / sizeof(Unit),
-      [&](std::size_t i) { return Reader::load(reinterpret_cast<const Unit*>(from + place(i))); },
-      [&](std::size_t i, Unit unit) { *reinterpret_cast<Unit*>(to + place(i)) = unit; });
+  constexpr int kEach = Group::kLanes > 1 ? 1 : kIsFrugal<Group> ? 2 : 4;
+  constexpr int kUnit = sizeof(Unit);
+  const unsigned first = (Group::kOneWave ? group.rank() : group.size() - 1 - group.rank()) * kUnit;
+  const unsigned step = group.size() * kEach * kUnit;
+  const std::size_t apart = plan.head + plan.body;
+  auto head = static_cast<std::ptrdiff_t>(plan.head - first);
+  auto tail = static_cast<std::ptrdiff_t>(bytes - apart - first);
+  to += first;
+  from += first;
+  SYMHEAP_NO_UNROLL
+  for (; head > 0 || tail > 0; head -= step, tail -= step, to += step, from += step) {
+    const auto* source = reinterpret_cast<const Unit*>(from);
+    Unit heads[kEach];
+    Unit tails[kEach];
+    SYMHEAP_UNROLL
+    for (int k = 0; k < kEach; ++k) {
+      heads[k] = Reader::load_if(k * kUnit < head, source + k);
+      tails[k] = Reader::load_if(k * kUnit < tail, reinterpret_cast<const Unit*>(from + apart) + k);
+    }
+    SYMHEAP_UNROLL
+    for (int k = 0; k < kEach; ++k) {
+      if (k * kUnit < head) reinterpret_cast<Unit*>(to)[k] = heads[k];
+      if (k * kUnit < tail) reinterpret_cast<Unit*>(to + apart)[k] = tails[k];
+    }
+  }
 }
 
 // One lane's walk over its wave's tiles, each of kRows by kLanes vectors. All of a tile's loads are
@@ -199,16 +204,19 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
     return;
   }
   if (!both(aligned, group.size() >= Group::kLanes)) {
-    // The edges go by the widest unit that fits, so that no element is torn under a PE that waits
-    // on it.
-    const auto low_bits = static_cast<unsigned>(address_of(to) | address_of(from) | bytes) | 8;
-    const CopyPlan plan = plan_copy(group, to, from, bytes, low_bits & -low_bits);
+    // The widest unit that fits, so that no element is torn under a PE that waits on it.
+    const unsigned unit =
+        widest_unit(static_cast<unsigned>(address_of(to) | address_of(from) | bytes));
+    if (bytes <= group.size() * unit) {
+      const unsigned at = group.rank() * unit;
+      return copy_unit<Reader>(to + at, from + at, at < static_cast<unsigned>(bytes) ? unit : 0);
+    }
+    const CopyPlan plan = plan_copy(group, to, from, bytes, unit);
     if constexpr (Reader::kCanPrefetch && Group::kOneWave) {  // The body comes while the edges do.
       if (group.rank() * 128 < plan.body) Reader::prefetch(from + group.rank() * 128);
     }
-    with_widest_unit<std::uint64_t>(low_bits, [&](auto unit) {
-      copy_edges<decltype(unit), Reader>(group, to, from, bytes, plan);
-    });
+    with_widest_unit<std::uint64_t>(
+        unit, [&](auto zero) { copy_edges<decltype(zero), Reader>(group, to, from, bytes, plan); });
     if (plan.body == 0) return;
     to += plan.head;
     from = from + plan.head - plan.shift;

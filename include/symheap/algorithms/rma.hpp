@@ -127,6 +127,13 @@ struct StridedCopy {
   std::size_t nblocks;
   std::uint32_t element;
 
+  [[nodiscard]] SYMHEAP_INLINE Extent dest_extent() const {
+    return {"dest", dest, span_of(nblocks, dst, bsize), element};
+  }
+  [[nodiscard]] SYMHEAP_INLINE Extent source_extent() const {
+    return {"source", source, span_of(nblocks, sst, bsize), element};
+  }
+
   [[nodiscard]] SYMHEAP_INLINE Strides strides() const {
     return {bsize * element, bsize == 0 ? 0 : nblocks, static_cast<std::size_t>(dst) * element,
             static_cast<std::size_t>(sst) * element};
@@ -136,15 +143,18 @@ struct StridedCopy {
 enum class Direction { kPut, kGet };
 
 template <class C>
+SYMHEAP_INLINE void check_strides(const C& call, const StridedCopy& c) {
+  if (c.nblocks == 0) return;
+  check_stride(call, "dst", c.dst, c.bsize);
+  check_stride(call, "sst", c.sst, c.bsize);
+}
+
+template <class C>
 SYMHEAP_INLINE auto strided_remote(const C& call, Direction direction, const StridedCopy& c,
                                    int pe) {
-  if (c.nblocks != 0) {
-    check_stride(call, "dst", c.dst, c.bsize);
-    check_stride(call, "sst", c.sst, c.bsize);
-  }
-  const Extent dest{"dest", c.dest, span_of(c.nblocks, c.dst, c.bsize), c.element};
-  const Extent source{"source", c.source, span_of(c.nblocks, c.sst, c.bsize), c.element};
-  return direction == Direction::kPut ? call.array(dest, pe, source) : call.array(source, pe, dest);
+  check_strides(call, c);
+  return direction == Direction::kPut ? call.array(c.dest_extent(), pe, c.source_extent())
+                                      : call.array(c.source_extent(), pe, c.dest_extent());
 }
 
 template <class C>

@@ -62,6 +62,14 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
   Reader::begin();
   const auto low_bits = static_cast<unsigned>(address_of(to) | address_of(from) | strides.bytes |
                                               strides.to | strides.from);
+  if (const unsigned unit = widest_unit(low_bits);
+      both(unit == strides.bytes, strides.blocks <= group.size())) {
+    const unsigned block = group.rank();
+    if (block < static_cast<unsigned>(strides.blocks))
+      copy_unit<Reader>(to + block * strides.to, from + block * strides.from,
+                        static_cast<unsigned>(strides.bytes));
+    return;
+  }
   with_widest_unit<Vector>(low_bits, [&](auto unit) {
     copy_blocks_as<decltype(unit), Reader>(group, to, from, strides);
   });

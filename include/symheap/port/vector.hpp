@@ -37,6 +37,11 @@ struct LocalReader {
   SYMHEAP_INLINE static T load(const T* address) {
     return *address;
   }
+
+  template <class T>
+  SYMHEAP_INLINE static T load_if(bool wanted, const T* address) {
+    return wanted ? *address : T{};
+  }
 };
 
 // Reads a peer's memory, never from a cached line, so that a loop of gets sees a change.
@@ -65,6 +70,15 @@ struct RemoteReader {
     }
 #else
     return *address;
+#endif
+  }
+
+  template <class T>
+  SYMHEAP_INLINE static T load_if(bool wanted, const T* address) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+    return load_relaxed_if(wanted, address);
+#else
+    return LocalReader::load_if(wanted, address);
 #endif
   }
 };

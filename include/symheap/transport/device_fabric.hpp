@@ -107,7 +107,12 @@ struct DeviceFabric {
   }
 
   template <class Range>
-  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool in_heap(const Range& range, int heap = 0) const {
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool in_heap(const Range& range) const {
+    return range.within(state.plain_base, state.plain_bytes);
+  }
+
+  template <class Range>
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE bool in_heap(const Range& range, int heap) const {
     return range.within(state.heaps[heap].base, state.heaps[heap].bytes);
   }
 
@@ -267,8 +272,8 @@ struct DeviceFabric {
   }
 
   // The caller may be polling in a loop of its own, on a GPU too full for a kernel of ours.
-  SYMHEAP_DEVICE_INLINE void polled() const {
-    if (SYMHEAP_UNLIKELY(is_rare_moment())) idle_in_wait(state);
+  SYMHEAP_DEVICE_INLINE void polled(bool has_failed = true) const {
+    if (SYMHEAP_UNLIKELY(both(is_rare_moment(), has_failed))) idle_in_wait(state);
   }
 
   // The polling loop of kernels. Short waits only poll; long ones back off and deal with the host.

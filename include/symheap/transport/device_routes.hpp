@@ -29,7 +29,7 @@ struct NearCall : DeviceCall<Group> {
         callers_pe(pe),
         index(call.pes.world_pe(pe) - call.fabric.state.plain_first) {}
 
-  // These three return false if the PE is far, or not valid.
+  // These return false if the PE is far, or not valid.
   SYMHEAP_DEVICE_INLINE bool find_pe() {
     // Or the compiler would take the one test apart.
     const auto pe = static_cast<int>(unhoisted(callers_pe));
@@ -64,6 +64,15 @@ struct NearCall : DeviceCall<Group> {
     return true;
   }
 
+  template <class T>
+  SYMHEAP_DEVICE_INLINE bool find_for_atomics(const T* dest) {
+    if (!SYMHEAP_UNLIKELY(!both(find_plainly(dest), this->fabric.state.pes_without_atomics == 0)))
+      return true;
+    if (!find("dest", dest)) return false;
+    this->fabric.require_atomics(found_word, index);
+    return true;
+  }
+
   // False too for a word outside the default heap.
   template <class T>
   SYMHEAP_DEVICE_INLINE bool find_plainly(const T* address) {
@@ -76,6 +85,14 @@ struct NearCall : DeviceCall<Group> {
                                     const void* /*local*/) const {
     return as_global(found_array);
   }
+
+  SYMHEAP_DEVICE_INLINE char* array(const Extent& /*remote*/, int /*pe*/,
+                                    const Extent& /*local*/) const {
+    return as_global(found_array);
+  }
+
+  // find_for_atomics has seen to it.
+  SYMHEAP_DEVICE_INLINE void require_atomics(const char* /*word*/, int /*pe*/) const {}
 
   SYMHEAP_DEVICE_INLINE char* word(const char* /*argument*/, const void* /*address*/,
                                    int /*pe*/) const {
@@ -174,9 +191,12 @@ SYMHEAP_DEVICE_INLINE void put_signal(const DeviceCall<Group>& call, Completion 
 template <class Group>
 SYMHEAP_DEVICE_INLINE void copy_strided(const DeviceCall<Group>& call, Direction direction,
                                         const StridedCopy& c, int pe) {
-  NearCall<Group> near(call, pe);
-  if (SYMHEAP_UNLIKELY(!near.find_pe())) return copy_strided(by_ring(call), direction, c, pe);
-  copy_strided<DeviceCall<Group>>(near, direction, c, near.index);
+  check_strides(call, c);
+  const bool puts = direction == Direction::kPut;
+  const Extent local = puts ? c.source_extent() : c.dest_extent();
+  SYMHEAP_ROUTE(
+      near.find(puts ? c.dest_extent() : c.source_extent(), local.argument, local.address),
+      copy_strided, direction, c, pe);
 }
 
 template <class Group>
@@ -217,21 +237,22 @@ SYMHEAP_DEVICE_INLINE void fetch_value_nbi(const DeviceCall<Group>& call, T* fet
 template <class Group, class T>
 SYMHEAP_DEVICE_INLINE void update(const DeviceCall<Group>& call, AtomicOp op, T* dest,
                                   std::common_type_t<T> value, int pe) {
-  SYMHEAP_ROUTE(near.find("dest", dest), update, op, dest, value, pe);
+  SYMHEAP_ROUTE(near.find_for_atomics(dest), update, op, dest, value, pe);
 }
 
 template <class Group, class T>
 SYMHEAP_DEVICE_INLINE T fetch_and_update(const DeviceCall<Group>& call, AtomicOp op, T* dest,
                                          std::common_type_t<T> value, int pe,
                                          std::common_type_t<T> cond = {}) {
-  SYMHEAP_ROUTE(near.find("dest", dest), fetch_and_update, op, dest, value, pe, cond);
+  SYMHEAP_ROUTE(near.find_for_atomics(dest), fetch_and_update, op, dest, value, pe, cond);
 }
 
 template <class Group, class T>
 SYMHEAP_DEVICE_INLINE void fetch_and_update_nbi(const DeviceCall<Group>& call, T* fetch,
                                                 AtomicOp op, T* dest, std::common_type_t<T> value,
                                                 int pe, std::common_type_t<T> cond = {}) {
-  SYMHEAP_ROUTE(near.find("dest", dest), fetch_and_update_nbi, fetch, op, dest, value, pe, cond);
+  SYMHEAP_ROUTE(near.find_for_atomics(dest), fetch_and_update_nbi, fetch, op, dest, value, pe,
+                cond);
 }
 
 #undef SYMHEAP_ROUTE

@@ -12,8 +12,8 @@
 namespace symheap::core {
 
 // The name also lets the library find the state in a module that is loaded at run time.
-#define SYMHEAP_DEVICE_STATE symheap_device_state_6
-inline constexpr int kDeviceLayout = 6;
+#define SYMHEAP_DEVICE_STATE symheap_device_state_7
+inline constexpr int kDeviceLayout = 7;
 inline constexpr int kMaxGpuPes = 32767;
 inline constexpr int kMaxNearPes = 64;  // Those whose GPUs map each other.
 
@@ -174,25 +174,29 @@ struct HeapBounds {
 };
 
 // Constant memory. All zero until the library binds a GPU, so that every check fails.
-struct DeviceState {
+// A launch starts with a cold cache, so what a plain call reads lies together at the start.
+struct alignas(256) DeviceState {
   int my_pe;
   int n_pes;
-  DeviceControl* control;  // Null until a GPU is bound.
-  HostWindow* window;
-  RequestRing* ring;  // Null if every PE is near.
-  NearPes near;
-  int plain_first;  // The near PEs again, if they are consecutive; or else none.
+  int plain_first;  // The near PEs, if they are consecutive; or else none.
   unsigned plain_count;
-  int near_index;  // This PE's.
-  bool maps_all;
-  bool reaches_own_memory;            // An operation on this PE needs no symmetric address.
+  char* plain_base;  // The default heap's bounds again.
+  std::size_t plain_bytes;
   std::uint64_t pes_without_atomics;  // One bit for each near PE.
-  int last_heap;
-  HeapBounds heaps[kMaxGpuHeaps];  // The default heap is the first.
+  RequestRing* ring;                  // Null if every PE is near.
+  DeviceControl* control;             // Null until a GPU is bound.
+  int near_index;                     // This PE's.
+  bool maps_all;
+  bool reaches_own_memory;  // An operation on this PE needs no symmetric address.
 
   // Added to a local address, each gives a PE's copy; each heap has a row for the near PEs. Unused
   // rows hold kNoPeer, as a kernel older than a heap may see its bounds but not its row.
   std::ptrdiff_t to_peer[kMaxDistances];
+
+  HostWindow* window;
+  NearPes near;
+  int last_heap;
+  HeapBounds heaps[kMaxGpuHeaps];  // The default heap is the first.
 };
 
 }  // namespace symheap::core
