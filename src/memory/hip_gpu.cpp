@@ -157,6 +157,9 @@ class HipGpu final : public Gpu {
     hipFuncAttributes attributes{};
     check_gpu(hipFuncGetAttributes(&attributes, kernel),
               "loading the library's kernels (was it built for this GPU's architecture?)");
+    // By default it would not start beside a kernel that has set less aside for shared memory.
+    check_gpu(hipFuncSetAttribute(kernel, hipFuncAttributePreferredSharedMemoryCarveout, 0),
+              "loading the library's kernels");
   }
 
   void* find_in_module(void* module, bool is_library, const char* name) override {

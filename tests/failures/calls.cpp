@@ -88,6 +88,7 @@ constexpr Failure kGpuWait = kGpuRelease;
 SYMHEAP_WRAP_GPU(DeviceGetP2PAttribute, kGpu)
 SYMHEAP_WRAP_GPU(DeviceGetStreamPriorityRange, kGpu)
 SYMHEAP_WRAP_GPU(FuncGetAttributes, kGpu)
+SYMHEAP_WRAP_GPU(FuncSetAttribute, kGpu)
 SYMHEAP_WRAP_GPU(GetDevice, kGpu)
 SYMHEAP_WRAP_GPU(GetDeviceCount, kGpu)
 SYMHEAP_WRAP_GPU(IpcGetMemHandle, kGpu)

@@ -149,6 +149,8 @@ TEST(CrowdedGpu, SmallHostCallsHoldUpNoKernelThatFits) {
   const Pinned<int> started;
   hipStream_t other{};
   expect_ok(hipStreamCreateWithFlags(&other, hipStreamNonBlocking));
+  expect_ok(hipFuncSetAttribute(reinterpret_cast<const void*>(add_one),
+                                hipFuncAttributePreferredSharedMemoryCarveout, 0));
   add_one<<<1, 1, 0, other>>>(words.get());
   finish_kernels();
   int multiprocessors = 0;

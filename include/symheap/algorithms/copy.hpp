@@ -42,8 +42,10 @@ SYMHEAP_INLINE void copy_edges(const Group& group, char* to, const char* from, s
                                const CopyPlan& plan) {
   constexpr int kEach = Group::kLanes > 1 ? 1 : kIsFrugal<Group> ? 2 : 4;
   constexpr int kUnit = sizeof(Unit);
-  const unsigned first = (Group::kOneWave ? group.rank() : group.size() - 1 - group.rank()) * kUnit;
-  const unsigned step = group.size() * kEach * kUnit;
+  const unsigned size = Frugal<Group>{group}.size();
+  const unsigned rank = Frugal<Group>{group}.rank();
+  const unsigned first = (Group::kOneWave ? rank : size - 1 - rank) * kUnit;
+  const unsigned step = size * kEach * kUnit;
   const std::size_t apart = plan.head + plan.body;
   auto head = static_cast<std::ptrdiff_t>(plan.head - first);
   auto tail = static_cast<std::ptrdiff_t>(bytes - apart - first);
@@ -75,9 +77,11 @@ struct TileWalk {
   static constexpr bool kPrefetches =
       Reader::kCanPrefetch && !kIsFrugal<Group> && (Group::kOneWave || !kShifted);
   // The most that leave registers for 1,024 threads a block.
-  static constexpr int kRows = kIsFrugal<Group>          ? (kShifted || kLanes == 1 ? 4 : 6)
-                               : kPrefetches && kShifted ? 7
-                                                         : 8;
+  static constexpr int kRows = kIsFrugal<Group>       ? (kShifted || kLanes == 1 ? 4 : 6)
+                               : !kShifted            ? 8
+                               : Reader::kHoldsSignal ? 5
+                               : kPrefetches          ? 7
+                                                      : 8;
   static constexpr int kTile = kRows * kLanes;
 
   Vector* to;
@@ -207,13 +211,14 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
     // The widest unit that fits, so that no element is torn under a PE that waits on it.
     const unsigned unit =
         widest_unit(static_cast<unsigned>(address_of(to) | address_of(from) | bytes));
-    if (bytes <= group.size() * unit) {
-      const unsigned at = group.rank() * unit;
+    const Frugal<Group> rare{group};
+    if (bytes <= rare.size() * unit) {
+      const unsigned at = rare.rank() * unit;
       return copy_unit<Reader>(to + at, from + at, at < static_cast<unsigned>(bytes) ? unit : 0);
     }
-    const CopyPlan plan = plan_copy(group, to, from, bytes, unit);
+    const CopyPlan plan = plan_copy(rare, to, from, bytes, unit);
     if constexpr (Reader::kCanPrefetch && Group::kOneWave) {  // The body comes while the edges do.
-      if (group.rank() * 128 < plan.body) Reader::prefetch(from + group.rank() * 128);
+      if (const unsigned line = rare.rank() * 128; line < plan.body) Reader::prefetch(from + line);
     }
     with_widest_unit<std::uint64_t>(
         unit, [&](auto zero) { copy_edges<decltype(zero), Reader>(group, to, from, bytes, plan); });

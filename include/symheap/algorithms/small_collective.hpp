@@ -54,22 +54,22 @@ SYMHEAP_INLINE void with_packet_data(const void* buffer, const Collective& c,
   }
 }
 
-// A thread or a wave takes about as long for 48 packets a lane as for two barriers. Blocks may
-// differ in size between PEs, and so have no such limit.
+// A thread or a wave takes about as long for ten packets a lane as for two barriers. Blocks may
+// differ in size between PEs, so theirs does not depend on it.
 template <class Group>
-inline constexpr unsigned kMostPackets = ~0U;
+inline constexpr std::size_t kLargestSmallFor = kLargestSmall;
 template <>
-inline constexpr unsigned kMostPackets<Thread> = 48;
+inline constexpr std::size_t kLargestSmallFor<Thread> = 10 * kPacketBytes;
 #if defined(SYMHEAP_GPU_COMPILER)
 template <>
-inline constexpr unsigned kMostPackets<Wave> = 48 * Wave::kLanes;
+inline constexpr std::size_t kLargestSmallFor<Wave> = kLargestSmallFor<Thread> * Wave::kLanes;
 #endif
 
-SYMHEAP_INLINE bool is_small(const Team& team, const Collective& c, unsigned most_packets = ~0U) {
-  const std::size_t packets = (c.bytes() + kPacketBytes - 1) / kPacketBytes * team.pes.size;
+SYMHEAP_INLINE bool is_small(const Team& team, const Collective& c,
+                             std::size_t largest = kLargestSmall) {
   return c.verb != Verb::kCollect && c.verb != Verb::kAlltoalls && c.verb != Verb::kAlltoallv &&
-         c.bytes() <= kLargestSmall && (!c.combines() || c.element <= kPacketBytes) &&
-         packets <= team.packets_per_turn && packets <= most_packets;
+         c.bytes() <= largest && (!c.combines() || c.element <= kPacketBytes) &&
+         (c.bytes() + kPacketBytes - 1) / kPacketBytes * team.pes.size <= team.packets_per_turn;
 }
 
 // One call's view of the buffer: `length` packets from each member.
@@ -290,7 +290,7 @@ SYMHEAP_INLINE void group_collective(const C& world_call, const Team& team, cons
   check_collective(call, team.rank, c);
   if (c.is_empty()) {
     call.group.sync();
-  } else if (is_small(team, c, kMostPackets<decltype(C::group)>)) {
+  } else if (is_small(team, c, kLargestSmallFor<decltype(C::group)>)) {
     small_exchange(call, team, c, reducer,
                    [&](const Packets<C>& packets) { receive_packets(packets, c, reducer); });
   } else {

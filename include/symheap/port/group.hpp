@@ -44,10 +44,10 @@ SYMHEAP_INLINE std::size_t unhoisted(std::size_t value) {
 template <class Group>
 struct Frugal : Group {
   [[nodiscard]] SYMHEAP_INLINE unsigned rank() const {
-    return static_cast<unsigned>(unhoisted(Group::rank()));
+    return std::is_base_of_v<Thread, Group> ? 0 : static_cast<unsigned>(unhoisted(Group::rank()));
   }
   [[nodiscard]] SYMHEAP_INLINE unsigned size() const {
-    return static_cast<unsigned>(unhoisted(Group::size()));
+    return std::is_base_of_v<Thread, Group> ? 1 : static_cast<unsigned>(unhoisted(Group::size()));
   }
 };
 

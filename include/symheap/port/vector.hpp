@@ -24,6 +24,7 @@ SYMHEAP_INLINE std::uint32_t funnel_shift(std::uint32_t low, std::uint32_t high,
 // Reads the caller's own data, which may be in any address space.
 struct LocalReader {
   static constexpr bool kCanPrefetch = true;
+  static constexpr bool kHoldsSignal = false;
 
   SYMHEAP_INLINE static void begin() {}
 
@@ -44,9 +45,15 @@ struct LocalReader {
   }
 };
 
+// The same, while a signal's operands take registers too.
+struct ReaderBeforeSignal : LocalReader {
+  static constexpr bool kHoldsSignal = true;
+};
+
 // Reads a peer's memory, never from a cached line, so that a loop of gets sees a change.
 struct RemoteReader {
   static constexpr bool kCanPrefetch = false;  // Another GPU's memory is not cached on this one.
+  static constexpr bool kHoldsSignal = false;
 
   // AMD's cache-bypassing loads wait one by one, so the cache is dropped once instead.
   SYMHEAP_INLINE static void begin() {

@@ -198,7 +198,7 @@ struct DeviceFabric {
   template <class Group>
   SYMHEAP_DEVICE_INLINE static void put_ahead(const Group& group, char* to, const void* from,
                                               std::size_t bytes) {
-    put(group, to, from, bytes);
+    copy<ReaderBeforeSignal>(group, to, from, bytes);
   }
 
   template <class Group, class Size>
