@@ -8,7 +8,7 @@ endif()
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" OFF)
 endif()
-option(SYMHEAP_PROGRAMS "Build the examples and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(SYMHEAP_PROGRAMS "Build the examples, the benchmarks and symheap-info" ${PROJECT_IS_TOP_LEVEL})
 
 include(GNUInstallDirs)
 include(tools/cmake/gpu.cmake)

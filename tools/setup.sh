@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by tools/demo, tools/test and .ci/run: installs missing packages, and builds.
+# Sourced by the scripts in tools/ and by .ci/run: installs missing packages, and builds.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 

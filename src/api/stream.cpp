@@ -221,7 +221,7 @@ int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
                               c.verb == Verb::kCollect, c.count};
   const Work work{
       .kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members};
-  if (bytes_moved(c, members.pes.size) <= 2 * kOneBlockBytes) {
+  if (bytes_moved(c, members.pes.size) <= kLargestForOneBlock) {
     stream.work(work, 0, opening);
     return 0;
   }

@@ -1,5 +1,6 @@
 // What the generated forwards call for a stream. Each checks its arguments at once, and then only
-// queues copies and kernels. All state that changes is on the GPU, so a captured graph replays.
+// queues copies, stores and kernels. All state that changes is on the GPU, so a captured graph
+// replays.
 #pragma once
 
 #include <cstddef>

@@ -17,8 +17,6 @@ void note_routine(const char* routine) {
   if (routine != nullptr) routine_of_thread = routine;
 }
 
-const char* noted_routine() { return routine_of_thread; }
-
 void Waiting::list() {
   wait_.routine = routine_of_thread;
   const std::scoped_lock lock(list_lock);

@@ -10,7 +10,6 @@ namespace symheap::core {
 
 // What the calling thread's waits are put down to from now on. The text outlives them.
 void note_routine(const char* routine);
-const char* noted_routine();
 
 // The PEs that meet. `id` tells apart meetings of the same PEs.
 struct Party {

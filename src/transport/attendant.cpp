@@ -27,7 +27,7 @@ bool Attendant::is_at_hand() {
   const auto now = Clock::now();
   run_ = now - last_call_ < std::chrono::microseconds(25) ? std::min(run_ + 1, kRun) : 0;
   last_call_ = now;
-  return is_there() || (run_ == kRun && comes_within(std::chrono::microseconds(20)));
+  return is_there() || (run_ == kRun && comes_within(kLaunchTime));
 }
 
 void Attendant::post(const Work& work) {
@@ -35,7 +35,7 @@ void Attendant::post(const Work& work) {
   ++orders_;
   // Each store releases what the host has staged; the kernel acquires once it has them all.
   for (unsigned i = 0; i < kOrderWords; ++i)
-    store_relaxed(desk_.order + i, numbered(orders_, words[i]));
+    store_relaxed(desk_.order + i, flagged(orders_, words[i]));
 }
 
 std::optional<std::uint64_t> Attendant::order(const Work& work) {
@@ -44,8 +44,7 @@ std::optional<std::uint64_t> Attendant::order(const Work& work) {
   for (unsigned polls = 1;; ++polls) {
     const bool has_left = !is_there();  // Read first: it leaves only after its last answer.
     const WordPair answer = load_relaxed(&desk_.answer);
-    if (answer.first >> 32 == orders_ && answer.second >> 32 == orders_)
-      return answer.second << 32 | static_cast<std::uint32_t>(answer.first);
+    if (answer.first >> 32 == orders_ && answer.second >> 32 == orders_) return data_of(answer);
     if (has_left) return std::nullopt;
     if (polls % kPollsPerCheck == 0) gpu_.wait(Queue::kKernels);  // Throws if the GPU has failed.
     pause();

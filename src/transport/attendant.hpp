@@ -14,6 +14,8 @@ class Attendant {
  public:
   using Clock = std::chrono::steady_clock;
 
+  static constexpr std::chrono::microseconds kLaunchTime{20};
+
   // A light one is a single wave, and does no collectives. A full one does all that it does.
   enum class Size : std::uint8_t { kLight, kFull };
 

@@ -29,8 +29,4 @@ struct Visit {
 inline constexpr std::uint32_t kLongestIdle = 40'000;
 inline constexpr std::uint32_t kLongestVisit = 1'000'000;
 
-SYMHEAP_INLINE std::uint64_t numbered(std::uint32_t order, std::uint64_t data) {
-  return std::uint64_t{order} << 32 | static_cast<std::uint32_t>(data);
-}
-
 }  // namespace symheap::core

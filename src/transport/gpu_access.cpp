@@ -22,7 +22,7 @@ constexpr std::size_t kSmallCopy = 16 * kKiB;
 constexpr std::size_t kLargestUpload = 2 * kKiB;
 constexpr std::size_t kLargestDownload = 32 * kKiB;
 
-constexpr std::chrono::microseconds kLaunchTime{20};
+constexpr auto kLaunchTime = Attendant::kLaunchTime;
 constexpr std::chrono::microseconds kPatience{200};
 
 }  // namespace
@@ -211,7 +211,7 @@ void GpuAccess::take_results(std::span<MailedAtomic> atomics) {
 }
 
 bool GpuAccess::try_kernel_locked(const Work& work, std::size_t bytes) {
-  if (bytes <= 2 * kOneBlockBytes && attendant_.exists())
+  if (bytes <= kLargestForOneBlock && attendant_.exists())
     return attendant_.comes_within(kPatience, Attendant::Size::kFull) && order_locked(work);
   Gate& gate = pinned_->gate;
   if (!gate.is_free()) return false;

@@ -30,8 +30,7 @@ __device__ bool pass_gate(Gate& gate, GateClaim& claim, std::uint64_t ticket) {
 
 template <class Appetite>
 SYMHEAP_DEVICE_INLINE void do_collective(const Work& work) {
-  const Call<Grid, DeviceFabric> call{
-      {}, {library_state, "a collective on a stream"}, work.team.pes};
+  const Call<Grid, DeviceFabric> call{{}, {library_state, "a collective"}, work.team.pes};
   const Collective& c = work.collective;
   const int rank = work.team.rank;
   if (c.combines()) {
@@ -102,8 +101,8 @@ template <class Bulk>
 SYMHEAP_DEVICE_INLINE void serve(const Work& work, Desk& desk, std::uint32_t number,
                                  const Bulk& bulk) {
   std::uint64_t result = 0;
-  if (Block::rank() == 0)
-    acquire_fence();  // Pairs with the host's store of the order's first word.
+  // Pairs with the host's store of the order's first word.
+  if (Block::rank() == 0) acquire_fence();
   if (work.kind < Work::Kind::kLoad) {
     Block::sync();
     bulk(work);
@@ -113,7 +112,7 @@ SYMHEAP_DEVICE_INLINE void serve(const Work& work, Desk& desk, std::uint32_t num
   Block::sync_for_release();
   if (Block::rank() != 0) return;
   release_fence();  // Completes the work; pairs with the host's load of the answer.
-  store_relaxed(&desk.answer, {numbered(number, result), numbered(number, result >> 32)});
+  store_relaxed(&desk.answer, {flagged(number, result), flagged(number, result >> 32)});
 }
 
 // Copies the desk's order, and returns whether all of it has that number.
@@ -121,7 +120,7 @@ SYMHEAP_DEVICE_INLINE bool take_order(const Desk& desk, std::uint32_t number, vo
   bool is_whole = true;
   if (const unsigned i = 2 * Block::rank(); i < kOrderWords) {
     const WordPair pair = load_relaxed(reinterpret_cast<const WordPair*>(desk.order + i));
-    const std::uint64_t data = pair.second << 32 | static_cast<std::uint32_t>(pair.first);
+    const std::uint64_t data = data_of(pair);
     memcpy(static_cast<std::uint64_t*>(order) + i / 2, &data, sizeof data);
     is_whole = both(pair.first >> 32 == number, pair.second >> 32 == number);
   }

@@ -83,6 +83,7 @@ inline constexpr unsigned kStepThreads = 512;
 
 // One block moves this much in about the time that a launch takes.
 inline constexpr std::size_t kOneBlockBytes = std::size_t{128} << 10;
+inline constexpr std::size_t kLargestForOneBlock = 2 * kOneBlockBytes;  // Where it saves two.
 
 // What one member's part of a collective reads or writes, whichever is more.
 inline std::size_t bytes_moved(const Collective& c, int members) {

@@ -3,7 +3,7 @@
 
 #include <set>
 #include <symheap/algorithms/atomics.hpp>
-#include <symheap/algorithms/small_collective.hpp>
+#include <symheap/algorithms/group_collective.hpp>
 
 #include "algorithms/fake_job.hpp"
 #include "support/collective_model.hpp"

@@ -61,7 +61,6 @@ class Harness {
   [[nodiscard]] int me() const { return me_; }
   [[nodiscard]] int pes() const { return pes_; }
   [[nodiscard]] int right() const { return (me_ + 1) % pes_; }
-  [[nodiscard]] int left() const { return (me_ + pes_ - 1) % pes_; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const std::vector<Result>& results() const { return results_; }
 
@@ -84,7 +83,7 @@ class Harness {
   // Ends the job if the data that a row moved is wrong.
   void verify(const std::string& row, bool right) const;
 
-  // Or else only the last row is dropped, and the job fails at its end. All PEs call it.
+  // If any PE's data is wrong, drops the last row, and fails the job at its end.
   void keep_last_if(bool right);
   [[nodiscard]] bool has_failed() const { return has_failed_; }
 

@@ -7,6 +7,9 @@
 namespace bench {
 namespace {
 
+constexpr std::array kCommonOps{Op::kPut,     Op::kGet,      Op::kPutWord,
+                                Op::kGetWord, Op::kFetchAdd, Op::kSum};
+
 struct Host : Alone {
   BENCH_OPERATIONS(BENCH_PLAIN)
   BENCH_OP(kLock, SHMEM(set_lock)(&a.words->lock), SHMEM(clear_lock)(&a.words->lock))
@@ -66,8 +69,7 @@ void run_on_globals(Sweep& sweep, const Runners& runners) {
   alignas(256) static std::array<char, kBytes + kSlack> source;
   alignas(256) static std::array<char, kBytes + kSlack> dest;
   Interface globals{"host heap", "host, globals", {source.data(), dest.data(), kBytes}, {}};
-  for (const Op op : {Op::kPut, Op::kGet, Op::kPutWord, Op::kGetWord, Op::kFetchAdd, Op::kSum})
-    globals.runners[op] = runners.at(op);
+  for (const Op op : kCommonOps) globals.runners[op] = runners.at(op);
   globals.moves_on = false;
   fill_source(globals.buffers, sweep.harness().me());
   sweep.run(globals);
@@ -103,7 +105,7 @@ void run_host_rows(Sweep& sweep, bool gpu_heap) {
     host.name = "host, lone";
     host.runners.clear();
     const Runners lone = runners_of<AfterAPause, Host>();
-    for (const Op op : {Op::kPut, Op::kGet, Op::kPutWord, Op::kGetWord, Op::kFetchAdd, Op::kSum}) {
+    for (const Op op : kCommonOps) {
       if (lone.contains(op)) host.runners[op] = lone.at(op);
     }
     return sweep.run(host);

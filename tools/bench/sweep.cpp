@@ -25,12 +25,14 @@ struct Size {
   bool is_drawn = false;
 };
 
+bool is_sized(Family family) {
+  return family == Family::kCopy || family == Family::kWaitSet || family == Family::kCollective;
+}
+
 // One element, the powers of eight, and between each two an odd size with any alignment.
 std::vector<Size> sizes_of(const Operation& operation, unsigned seed) {
   const size_t element = operation.element;
-  if (operation.family != Family::kCopy && operation.family != Family::kWaitSet &&
-      operation.family != Family::kCollective)
-    return {{element}};
+  if (!is_sized(operation.family)) return {{element}};
   std::mt19937_64 random(seed * kOperations.size() + static_cast<size_t>(operation.op));
   const auto offset = [&] { return random() % 16 / element * element; };
   std::vector<Size> sizes;
@@ -140,10 +142,8 @@ void Sweep::run(const Interface& interface) {
 
 double Sweep::time(const Interface& interface, const Case& c) {
   const Family family = c.operation.family;
-  const bool is_sized =
-      family == Family::kCopy || family == Family::kWaitSet || family == Family::kCollective;
   Row row{interface.part, std::string(c.operation.name) + ", " + interface.name};
-  if (is_sized) {
+  if (is_sized(family)) {
     row.bytes = c.size.bytes;
     if (c.size.is_drawn)
       row.note =

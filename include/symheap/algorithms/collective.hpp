@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <symheap/algorithms/barrier.hpp>
+#include <symheap/algorithms/batches.hpp>
 #include <symheap/algorithms/combine.hpp>
 #include <symheap/algorithms/rma.hpp>
-#include <symheap/algorithms/strided_copy.hpp>
 
 namespace symheap::core {
 

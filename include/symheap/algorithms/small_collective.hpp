@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <symheap/algorithms/barrier.hpp>
+#include <symheap/algorithms/batches.hpp>
 #include <symheap/algorithms/digest.hpp>
-#include <symheap/algorithms/strided_copy.hpp>
 
 namespace symheap::core {
 
@@ -42,8 +42,7 @@ struct PacketData {
   }
 };
 
-// Calls `action` with the PacketData that suits a buffer. That takes no branch, so a batch stays
-// one run.
+// Calls `action` with the PacketData that suits a buffer. The choice stays outside the batches.
 template <class Action>
 SYMHEAP_INLINE void with_packet_data(const void* buffer, const Collective& c,
                                      const Action& action) {
@@ -99,8 +98,7 @@ struct Packets {
   SYMHEAP_INLINE void send(int member, unsigned packet, std::uint64_t data) const {
     call.fabric.store(
         call.fabric.control(buffer + (team.rank * length + packet), team.pes.world_pe(member)),
-        WordPair{std::uint64_t{first_flag} << 32 | static_cast<std::uint32_t>(data),
-                 std::uint64_t{second_flag} << 32 | data >> 32});
+        WordPair{flagged(first_flag, data), flagged(second_flag, data >> 32)});
   }
 
   // Waits for the packets from `first` to `last`, `stride` apart, and hands each to `use`.
@@ -119,7 +117,7 @@ struct Packets {
       SYMHEAP_UNROLL
       for (unsigned k = 0; k < kBatch; ++k) {
         wrong |= (seen[k].first >> 32 ^ first_flag) | (seen[k].second >> 32 ^ second_flag);
-        data[k] = static_cast<std::uint32_t>(seen[k].first) | seen[k].second << 32;
+        data[k] = data_of(seen[k]);
       }
       return wrong == 0;
     };
@@ -259,50 +257,6 @@ SYMHEAP_INLINE void small_exchange(const C& call, const Team& team, const Collec
   if (SYMHEAP_UNLIKELY(number % kCallsPerWipe < 2)) call.fabric.acquire();
   require_sole_caller(call.fabric, arrival == step);
   call.group.sync();
-}
-
-template <class C, class R>
-SYMHEAP_INLINE void direct_work(const C& call, int rank, const Collective& c, R reducer,
-                                std::size_t before) {
-  if constexpr (std::is_same_v<R, NoReducer>) {
-    // A broadcast is shared out as a stream's is, since members may call from either.
-    if (c.verb != Verb::kBroadcast || !fan_out(call, rank, c)) move_data(call, rank, c, before);
-  } else if (call.pes.size <= 2) {
-    combine_data<ForAPair>(call, rank, c, reducer);
-  } else {
-    combine_data<InUsersKernel>(call, rank, c, reducer);
-  }
-}
-
-// Inlined, the two barriers of a call would share values, and hold them in registers across the
-// copy.
-template <class C>
-SYMHEAP_OUT_OF_LINE void barrier_out_of_line(C call, int rank, TeamHeader* control,
-                                             std::uint64_t digest) {
-  barrier(call, Team{call.pes, rank, control}, digest);
-}
-
-// A whole collective by one thread, wave or block of each member.
-template <class C, class R = NoReducer>
-SYMHEAP_INLINE void group_collective(const C& world_call, const Team& team, const Collective& c,
-                                     R reducer = {}) {
-  const C call = among(world_call, team.pes);
-  check_collective(call, team.rank, c);
-  if (c.is_empty()) {
-    call.group.sync();
-  } else if (is_small(team, c, kLargestSmallFor<decltype(C::group)>)) {
-    small_exchange(call, team, c, reducer,
-                   [&](const Packets<C>& packets) { receive_packets(packets, c, reducer); });
-  } else {
-    between_barriers(
-        call, team.rank, c, offers_of(call, team),
-        [&](Phase phase) {
-          barrier_out_of_line(
-              call, team.rank, team.control,
-              phase | (phase == kOpens ? Digest::with_places(call.fabric, c, reducer) : 0));
-        },
-        [&](std::size_t before) { direct_work(call, team.rank, c, reducer, before); });
-  }
 }
 
 }  // namespace symheap::core

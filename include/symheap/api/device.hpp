@@ -1,7 +1,7 @@
 // What the generated forwards call inside kernels.
 #pragma once
 
-#include <symheap/algorithms/small_collective.hpp>
+#include <symheap/algorithms/group_collective.hpp>
 #include <symheap/algorithms/wait.hpp>
 #include <symheap/runtime/device_module.hpp>
 #include <symheap/transport/device_routes.hpp>

@@ -200,6 +200,15 @@ struct alignas(16) WordPair {
   std::uint64_t second;
 };
 
+// Four bytes of data under a flag, which tells a reader that they have arrived.
+SYMHEAP_INLINE std::uint64_t flagged(std::uint32_t flag, std::uint64_t data) {
+  return std::uint64_t{flag} << 32 | static_cast<std::uint32_t>(data);
+}
+
+SYMHEAP_INLINE std::uint64_t data_of(const WordPair& pair) {
+  return static_cast<std::uint32_t>(pair.first) | pair.second << 32;
+}
+
 SYMHEAP_INLINE WordPair load_relaxed(const WordPair* address) {
 #if defined(SYMHEAP_NVIDIA_PASS)
   WordPair pair;

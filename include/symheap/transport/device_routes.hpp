@@ -212,8 +212,8 @@ SYMHEAP_DEVICE_INLINE void put_value(const DeviceCall<Group>& call, T* dest, T v
 
 template <class Group, class T>
 SYMHEAP_DEVICE_INLINE T get_value(const DeviceCall<Group>& call, const T* source, int pe) {
-  if constexpr (std::is_same_v<Group,
-                               Thread>) {  // The branch is taken while the load is under way.
+  // The branch is taken while the load is under way.
+  if constexpr (std::is_same_v<Group, Thread>) {
     NearCall<Thread> near(call, pe);
     const bool is_plain = near.find_plainly(source);
     const auto raw =
