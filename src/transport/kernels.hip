@@ -28,6 +28,10 @@ __device__ bool pass_gate(Gate& gate, GateClaim& claim, std::uint64_t ticket) {
   return verdict % 2 == 1;
 }
 
+struct WithWholeGpu : Appetite<16, 4, 2> {
+  static constexpr int kLooseDepth = 8;
+};
+
 template <class Appetite>
 SYMHEAP_DEVICE_INLINE void do_collective(const Work& work) {
   const Call<Grid, DeviceFabric> call{{}, {library_state, "a collective"}, work.team.pes};
@@ -80,7 +84,7 @@ __global__ void __launch_bounds__(kWorkThreads, 3) do_work(const SYMHEAP_IN_PLAC
     return;
   }
   if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, false);
-  job.work.kind == Work::Kind::kCollective ? do_collective<InOwnKernel>(job.work)
+  job.work.kind == Work::Kind::kCollective ? do_collective<WithWholeGpu>(job.work)
                                            : copy_or_zero(Grid{}, job.work);
   if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, true);
 }

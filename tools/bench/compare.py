@@ -72,7 +72,8 @@ def cliffs(pairs: list[Pair]) -> Iterator[str]:
         if (a.pes, a.ours["series"]) == (b.pes, b.ours["series"]) and a.ours["bytes"]:
             growth = b.ours["median"] / a.ours["median"]
             if not 1 / CLIFF < growth < CLIFF * b.ours["bytes"] / a.ours["bytes"]:
-                yield f"| {a.pes} | " + " | ".join(f"{p.ours['row']}: {figure(p.ours)}" for p in (a, b)) + " |"
+                both = " | ".join(f"{p.ours['row']}: {figure(p.ours)}" for p in (a, b))
+                yield f"| {a.pes} | {both} |"
 
 
 def draw(path: Path, pairs: list[Pair]) -> None:
@@ -84,7 +85,8 @@ def draw(path: Path, pairs: list[Pair]) -> None:
     for part, panel in zip(parts, panels):
         for pes in sorted({p.pes for p in pairs}):
             rows = [p for p in pairs if (p.ours["part"], p.pes) == (part, pes)]
-            panel.scatter([p.ours["bytes"] or 8 for p in rows], [p.ratio for p in rows], 6, label=f"{pes} PEs")
+            sizes = [p.ours["bytes"] or 8 for p in rows]
+            panel.scatter(sizes, [p.ratio for p in rows], 6, label=f"{pes} PEs")
         panel.axhline(1, color="black", linewidth=0.8)
         panel.set(title=part, xlabel="bytes", xscale="log", yscale="log")
     panels[0].set_ylabel("the peer's time over symheap's")
@@ -102,7 +104,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", type=Path, nargs="+", metavar="OURS THEIRS", help="one pair or more")
     parser.add_argument("--summary", action="store_true", help="only the means, the losses and the cliffs")
-    parser.add_argument("--plot", type=Path, help="also draw every ratio in this picture; it needs Matplotlib")
+    parser.add_argument("--plot", type=Path, help="also draw the ratios in this file, with Matplotlib")
     arguments = parser.parse_args()
     if len(arguments.files) % 2 != 0:
         parser.error("each of our files needs the peer's after it")

@@ -64,14 +64,19 @@ __global__ void bare_barriers(long* words, uint64_t* flags, uint64_t first, int 
 }  // namespace
 
 void run_limit_rows(Harness& h, const Buffers& buffers) {
-  h.time({"limit", "limit: the runtime's copy", buffers.bytes, "", 2 * buffers.bytes},
-         [&](int repeats) {
-           return h.me() != 0 ? 0 : gpu_seconds_of([&] {
-             for (int i = 0; i < repeats; ++i)
-               check(hipMemcpyAsync(buffers.dest, buffers.source, buffers.bytes, hipMemcpyDefault,
-                                    nullptr));
-           });
-         });
+  const auto runtime_row = [&](const std::string& name, std::size_t traffic,
+                               const std::function<hipError_t()>& call) {
+    h.time({"limit", "limit: the runtime's " + name, buffers.bytes, "", traffic}, [&](int repeats) {
+      return h.me() != 0 ? 0 : gpu_seconds_of([&] {
+        for (int i = 0; i < repeats; ++i) check(call());
+      });
+    });
+  };
+  runtime_row("copy", 2 * buffers.bytes, [&] {
+    return hipMemcpyAsync(buffers.dest, buffers.source, buffers.bytes, hipMemcpyDefault, nullptr);
+  });
+  runtime_row("fill", buffers.bytes,
+              [&] { return hipMemsetAsync(buffers.dest, 0, buffers.bytes, nullptr); });
   auto* words = reinterpret_cast<long*>(buffers.dest);
   if (h.pes() < 2 || !Harness::all_agree(SHMEM(ptr)(words, h.right()) != nullptr)) return;
   auto* flags = reinterpret_cast<uint64_t*>(words + 32);

@@ -28,7 +28,12 @@ struct OnStream {
   static Runner of() {
     return [](const Arguments& a, const Walk& walk) {
       check(hipMemset(&a.words->fetched, 0, sizeof(long)));
-      return gpu_seconds_of([&] { repeat<Caller, kOp>(a, walk); }, kOp >= Op::kBarrier);
+      return gpu_seconds_of(
+          [&] {
+            repeat<Caller, kOp>(a, walk);
+            if (kOp < Op::kTest) Caller::quiet();
+          },
+          kOp >= Op::kBarrier);
     };
   }
 };
