@@ -30,7 +30,8 @@ inline void shmem_putmem_signal(void* dest, const void* source, size_t bytes, ui
   shmem_uint64_p(word, value, pe);
 }
 inline void shmem_signal_wait_until(uint64_t* word, int cmp, uint64_t value) {
-  shmem_uint64_wait_until(word, cmp, value);
+  // Its waits on uint64_t return at once in some releases.
+  shmem_long_wait_until(reinterpret_cast<long*>(word), cmp, static_cast<long>(value));
 }
 
 inline void shmem_float_broadcast(int, float* dest, const float* source, size_t count, int root) {

@@ -183,8 +183,8 @@ struct Call {
   template <class T>
   SYMHEAP_INLINE auto own_word(const char* argument, const T* address) const {
     const Word word{argument, address, sizeof(T)};
-    if constexpr (std::is_pointer_v<decltype(fabric.heap(address, 0))>) {  // It needs no
-                                                                           // translation.
+    // A GPU needs no translation.
+    if constexpr (std::is_pointer_v<decltype(fabric.heap(address, 0))>) {
       if (SYMHEAP_UNLIKELY(!fabric.in_heap(word)))
         static_cast<void>(fabric.locate(word, fabric.my_pe()));
       return reinterpret_cast<char*>(const_cast<T*>(address));

@@ -107,7 +107,6 @@ struct Appetite {
 
 using InUsersKernel = Appetite<16, 4, 1>;  // Loads in flight hide latency, but take registers.
 using ForAPair = Appetite<16, 2, 2>;
-using InOwnKernel = Appetite<16, 4, 2>;
 using OnCpu = Appetite<64, 1, 1>;  // Any more, and the totals no longer stay in registers.
 
 // Combines packs `first` to `last`. An element is read on all members before it is written on any

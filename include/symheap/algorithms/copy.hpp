@@ -69,6 +69,22 @@ SYMHEAP_INLINE void copy_edges(const Group& group, char* to, const char* from, s
   }
 }
 
+// Moves what keeps the length from being as well aligned as the addresses, and returns its size. A
+// lone thread would otherwise move every byte by itself.
+template <class Reader>
+SYMHEAP_INLINE unsigned copy_odd_end(char* to, const char* from, std::size_t bytes) {
+  const unsigned odd =
+      bytes & (widest_unit(static_cast<unsigned>(address_of(to) | address_of(from))) - 1);
+  if (odd == 0 || bytes < 8) return 0;
+  SYMHEAP_NO_UNROLL
+  for (unsigned rest = odd; rest != 0; rest &= rest - 1) {
+    const unsigned unit = rest & -rest;
+    bytes -= unit;
+    copy_unit<Reader>(to + bytes, from + bytes, unit);
+  }
+  return odd;
+}
+
 // One lane's walk over its wave's tiles, each of kRows by kLanes vectors. All of a tile's loads are
 // issued before its first store, because the rate is the bytes in flight over the memory's latency.
 template <class Reader, class Group, bool kShifted>
@@ -208,6 +224,7 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
     return;
   }
   if (!both(aligned, group.size() >= Group::kLanes)) {
+    if constexpr (Group::kLanes == 1) bytes -= copy_odd_end<Reader>(to, from, bytes);
     // The widest unit that fits, so that no element is torn under a PE that waits on it.
     const unsigned unit =
         widest_unit(static_cast<unsigned>(address_of(to) | address_of(from) | bytes));
