@@ -52,6 +52,7 @@ symheap_vendor(nvshmem HEADER nvshmem.h VERSION 3.4.5 PACKAGE NVSHMEM
 file(CONFIGURE OUTPUT ${staged}/nothing.c CONTENT "typedef int nothing;\n")
 add_library(symheap_nvshmem_device STATIC ${staged}/nothing.c)
 set_target_properties(symheap_nvshmem_device PROPERTIES OUTPUT_NAME nvshmem_device
+                      EXPORT_COMPILE_COMMANDS OFF
                       ARCHIVE_OUTPUT_DIRECTORY ${staged}/nvshmem/root/lib)
 add_dependencies(symheap symheap_nvshmem_device)
 

@@ -55,14 +55,11 @@ SYMHEAP_INLINE void with_packet_data(const void* buffer, const Collective& c,
 
 // A thread or a wave takes about as long for ten packets a lane as for two barriers. Blocks may
 // differ in size between PEs, so theirs does not depend on it.
-template <class Group>
+template <class Group, class = void>
 inline constexpr std::size_t kLargestSmallFor = kLargestSmall;
-template <>
-inline constexpr std::size_t kLargestSmallFor<Thread> = 10 * kPacketBytes;
-#if defined(SYMHEAP_GPU_COMPILER)
-template <>
-inline constexpr std::size_t kLargestSmallFor<Wave> = kLargestSmallFor<Thread> * Wave::kLanes;
-#endif
+template <class Group>
+inline constexpr std::size_t kLargestSmallFor<Group, std::enable_if_t<Group::kOneWave>> =
+    std::size_t{10} * kPacketBytes * Group::kLanes;
 
 SYMHEAP_INLINE bool is_small(const Team& team, const Collective& c,
                              std::size_t largest = kLargestSmall) {
