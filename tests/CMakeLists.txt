@@ -55,7 +55,7 @@ function(symheap_python_test name directory target)
                        SKIP_REGULAR_EXPRESSION "Ran 1 test in [^\n]*\n\nOK \\(skipped=1\\)")
 endfunction()
 
-add_executable(unit_tests unit/arena_test.cpp unit/block_cache_test.cpp unit/copy_test.cpp
+add_executable(unit_tests unit/arena_test.cpp unit/block_cache_test.cpp unit/combine_test.cpp unit/copy_test.cpp
                unit/census_test.cpp unit/gpu_sharing_test.cpp unit/isolation_test.cpp unit/host_buffer_test.cpp unit/numbers_test.cpp
                unit/settings_test.cpp unit/strategy_test.cpp)
 target_link_libraries(unit_tests PRIVATE symheap_core GTest::gmock GTest::gtest_main)

@@ -62,6 +62,11 @@ class Stream {
     return !to.is_far() && gpu().store_in_order(stream_, to.address, value, bytes);
   }
 
+  // With no network, a fence completes all.
+  void quiet() const {
+    if (view_.proxy != nullptr || !view_.gpu->fence_in_order(stream_)) step({.kind = Step::kQuiet});
+  }
+
   void step(StreamStep step, unsigned threads = 1) const {
     step.routine = routine_;
     gpu().launch(stream_, {view_.gpu->kernels().do_step, 1, threads, &step});
@@ -74,21 +79,21 @@ class Stream {
 
   void work(const Work& work, std::size_t bytes, StreamBarrier opening = {}) const {
     opening.routine = routine_;
+    const bool follows_a_barrier =
+        work.kind == Work::Kind::kCollective && opening.team == SHMEM_TEAM_INVALID;
     const GatedWork job{.work = work, .opening = opening};
-    gpu().launch(stream_, {view_.gpu->kernels().do_work, blocks_for(bytes), kWorkThreads, &job});
+    gpu().launch(stream_, {view_.gpu->kernels().for_work(work), blocks_for(bytes), kWorkThreads,
+                           &job, follows_a_barrier});
   }
 
  private:
-  // The runtime's copies are slow for short blocks and for ends that are aligned differently, so
-  // those within the GPU are ours.
+  // The runtime's copies are slow for short blocks. Within a GPU they are kernels too, and ours is
+  // quicker. Between GPUs they need no multiprocessor.
   void copy(void* to, const void* from, const Strides& strides, const void* local) const {
     if (strides.bytes == 0 || strides.blocks == 0) return;
-    const bool is_shifted = (address_of(to) - address_of(from)) % sizeof(Vector) != 0;
-    if (strides.blocks > 1
-            ? on_gpu(local)
-            : is_shifted && strides.bytes > kOneBlockBytes && on_gpu(to) && on_gpu(from)) {
+    if (strides.blocks > 1 ? on_gpu(local) : on_gpu(to) && on_gpu(from)) {
       work({Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from), strides},
-           std::max<std::size_t>(strides.bytes, 32) * strides.blocks);
+           effort_of(strides));
     } else {
       gpu().copy(stream_, to, from, strides);
     }
@@ -134,7 +139,7 @@ void put_signal(const StreamCall& call, Completion /*completion*/, void* dest, c
   const auto to = stream.checks().array({"dest", dest, count, element}, pe, "source", source);
   const auto flag = signal_word(stream.checks(), sig_addr, sig_op, pe);
   const std::size_t bytes = count * element;
-  const bool in_one_step = bytes != 0 && bytes <= kOneBlockBytes / 2 && stream.on_gpu(source);
+  const bool in_one_step = bytes != 0 && bytes <= kOneBlockBytes && stream.on_gpu(source);
   if (!in_one_step && bytes != 0) stream.put(to, dest, source, {bytes});
   if (!in_one_step && sig_op == SHMEM_SIGNAL_SET && stream.try_store(flag, signal, sizeof signal))
     return;
@@ -178,7 +183,7 @@ void queue_wait(const StreamCall& call, const Word& ivar, int cmp, std::uint64_t
                .is_signed = is_signed});
 }
 
-void quiet(const StreamCall& call) { Stream(call).step({.kind = Step::kQuiet}); }
+void quiet(const StreamCall& call) { Stream(call).quiet(); }
 
 void barrier_all(const StreamCall& call) { team_sync(call, SHMEM_TEAM_WORLD); }
 

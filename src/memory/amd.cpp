@@ -55,6 +55,10 @@ std::size_t memory_of(int ordinal) {
 bool has_context(int /*ordinal*/) { return true; }
 bool is_time_sliced(int /*ordinal*/) { return false; }
 
+bool is_pageable(const hipPointerAttribute_t& attributes) {
+  return attributes.devicePointer == nullptr;
+}
+
 bool is_device_memory(const hipPointerAttribute_t& attributes) {
 #if HIP_VERSION_MAJOR >= 6
   return attributes.type == hipMemoryTypeDevice;
@@ -104,14 +108,16 @@ int gpu_of_stream(hipStream_t stream) {
 
 GpuRuntime::Mark mark_all_streams(int /*ordinal*/) { return nullptr; }
 
-// HIP's virtual memory is unsafe for signalling before ROCm 7.2, and untested here after it.
-// clang mangles the name of a static variable.
+bool can_start_early(const hipFuncAttributes& /*kernel*/) { return false; }
+bool launch_early(hipStream_t /*stream*/, const Launch& /*launch*/) { return false; }
+
 // HIP's own is a kernel too, and cannot be captured.
 bool store_in_order(hipStream_t /*stream*/, void* /*to*/, std::uint64_t /*value*/,
                     std::size_t /*bytes*/) {
   return false;
 }
 
+// clang mangles the name of a static variable.
 void* find_in_module(void* module, bool is_library, const char* name) {
   if (is_library) throw Error("only CUDA has libraries; pass a module");
   const std::string mangled = "_ZL" + std::to_string(std::strlen(name)) + name;
@@ -122,6 +128,7 @@ void* find_in_module(void* module, bool is_library, const char* name) {
   return address;
 }
 
+// HIP's virtual memory is unsafe for signalling before ROCm 7.2, and untested here after it.
 bool can_grow(int /*ordinal*/) { return false; }
 
 std::unique_ptr<Source> make_virtual_source(int /*ordinal*/, const RegionShape& /*shape*/,

@@ -34,6 +34,7 @@ struct Launch {
   unsigned blocks;
   unsigned threads;
   const void* argument;  // The kernel's one parameter.
+  bool follows_our_own = false;
 };
 
 // Copies between pinned memory and a heap, in order, that wait for no stream of the program's.
@@ -47,8 +48,8 @@ class SideLane {
   // Kernels can reach it too.
   virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
 
-  virtual void upload(char* to, const char* from, std::size_t bytes) = 0;
-  virtual void download(char* to, const char* from, std::size_t bytes) = 0;
+  virtual void upload(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void download(void* to, const void* from, std::size_t bytes) = 0;
   virtual void wait() = 0;
 };
 
@@ -66,8 +67,16 @@ class Gpu {
   [[nodiscard]] virtual const GpuIdentity& identity() const = 0;
   [[nodiscard]] virtual bool can_map(const GpuUuid& peer) const = 0;
   [[nodiscard]] virtual bool has_atomics_to(const GpuUuid& peer) const = 0;
-  [[nodiscard]] virtual bool holds(const void* address) const = 0;  // In its own memory.
-  [[nodiscard]] virtual bool is_on_any_gpu(const void* address) const = 0;
+
+  // Pinned stands for managed memory too.
+  enum class Memory : std::uint8_t { kPageable, kPinned, kOtherGpu, kThisGpu };
+  [[nodiscard]] virtual Memory memory_at(const void* address) const = 0;
+  [[nodiscard]] bool holds(const void* address) const {
+    return memory_at(address) == Memory::kThisGpu;
+  }
+  [[nodiscard]] bool is_on_any_gpu(const void* address) const {
+    return memory_at(address) >= Memory::kOtherGpu;
+  }
 
   [[nodiscard]] virtual bool can_grow() const = 0;
 
@@ -98,6 +107,7 @@ class Gpu {
   virtual void load(const void* kernel) = 0;
   // The address of a file's own variable in a module that has been loaded at run time, or null.
   virtual void* find_in_module(void* module, bool is_library, const char* name) = 0;
+  // The kernel must begin with await_earlier_kernels.
   virtual void launch(void* stream, const Launch& launch) = 0;
 
   virtual bool idle(Queue queue) = 0;

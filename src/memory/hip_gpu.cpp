@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -33,10 +34,10 @@ class StreamLane final : public SideLane {
   std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
     return gpu_.allocate_pinned(bytes);
   }
-  void upload(char* to, const char* from, std::size_t bytes) override {
+  void upload(void* to, const void* from, std::size_t bytes) override {
     gpu_.copy(gpu_.stream(Queue::kSideLane), to, from, {bytes});
   }
-  void download(char* to, const char* from, std::size_t bytes) override { upload(to, from, bytes); }
+  void download(void* to, const void* from, std::size_t bytes) override { upload(to, from, bytes); }
   void wait() override { gpu_.wait(Queue::kSideLane); }
 
  private:
@@ -68,11 +69,15 @@ class HipGpu final : public Gpu {
     return link_has(hipDevP2PAttrNativeAtomicSupported, peer);
   }
 
-  [[nodiscard]] bool holds(const void* address) const override {
-    return gpu_of(address) == ordinal_;
-  }
-  [[nodiscard]] bool is_on_any_gpu(const void* address) const override {
-    return gpu_of(address) >= 0;
+  [[nodiscard]] Memory memory_at(const void* address) const override {
+    const GpuScope scope(ordinal_);
+    hipPointerAttribute_t attributes{};
+    const hipError_t result = hipPointerGetAttributes(&attributes, address);
+    ignore_gpu(result);  // HIP 5 fails for ordinary host memory.
+    if (result != hipErrorInvalidValue) check_gpu(result, kEarlierFailure);
+    if (result != hipSuccess || vendor::is_pageable(attributes)) return Memory::kPageable;
+    if (!vendor::is_device_memory(attributes)) return Memory::kPinned;
+    return attributes.device == ordinal_ ? Memory::kThisGpu : Memory::kOtherGpu;
   }
 
   SideLane& side_lane() override {
@@ -157,6 +162,7 @@ class HipGpu final : public Gpu {
     hipFuncAttributes attributes{};
     check_gpu(hipFuncGetAttributes(&attributes, kernel),
               "loading the library's kernels (was it built for this GPU's architecture?)");
+    starts_early_ = vendor::can_start_early(attributes);
     // By default it would not start beside a kernel that has set less aside for shared memory.
     check_gpu(hipFuncSetAttribute(kernel, hipFuncAttributePreferredSharedMemoryCarveout, 0),
               "loading the library's kernels");
@@ -169,6 +175,11 @@ class HipGpu final : public Gpu {
 
   void launch(void* stream, const Launch& launch) override {
     const GpuScope scope(ordinal_);
+    // A kernel of the program's may let the next start at once, whose blocks would then hold the
+    // multiprocessors for as long as it runs. Ours let none start before they end.
+    if (starts_early_ && (launch.blocks == 1 || launch.follows_our_own) &&
+        vendor::launch_early(static_cast<hipStream_t>(stream), launch))
+      return;
     void* argument = const_cast<void*>(launch.argument);
     check_gpu(hipLaunchKernel(launch.kernel, dim3(launch.blocks), dim3(launch.threads), &argument,
                               0, static_cast<hipStream_t>(stream)),
@@ -199,15 +210,6 @@ class HipGpu final : public Gpu {
 
  private:
   static constexpr const char* kEarlierFailure = "a kernel or a copy on the GPU has failed";
-
-  // Or -1.
-  [[nodiscard]] int gpu_of(const void* address) const {
-    const GpuScope scope(ordinal_);
-    hipPointerAttribute_t attributes{};
-    const hipError_t result = hipPointerGetAttributes(&attributes, address);
-    ignore_gpu(result);  // HIP 5 fails for ordinary host memory.
-    return result == hipSuccess && vendor::is_device_memory(attributes) ? attributes.device : -1;
-  }
 
   // The highest priority gets our kernels the next free slot, ahead of users' queued blocks.
   void create(Queue queue) {
@@ -245,6 +247,7 @@ class HipGpu final : public Gpu {
   std::array<hipStream_t, 5> streams_{};
   std::array<Undo, 5> owners_;
   std::unique_ptr<SideLane> side_lane_;
+  std::atomic<bool> starts_early_ = false;  // The kernels are all built alike.
 };
 
 }  // namespace

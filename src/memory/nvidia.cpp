@@ -30,6 +30,13 @@ bool has_attribute(int ordinal, CUdevice_attribute attribute, int least = 1) {
          value >= least;
 }
 
+// A failure counts too, and is left for the caller's next call to report.
+bool may_be_capturing(hipStream_t stream) {
+  CUstreamCaptureStatus status{};
+  return SYMHEAP_DRIVER(cuStreamIsCapturing)(stream, &status) != CUDA_SUCCESS ||
+         status != CU_STREAM_CAPTURE_STATUS_NONE;
+}
+
 // Retained for the life of the process, as the CUDA runtime does.
 CUcontext primary_context(int ordinal) {
   static std::array<std::atomic<CUcontext>, 256> contexts;
@@ -113,6 +120,10 @@ bool can_open_to_network_cards(int ordinal) {
   return has_attribute(ordinal, CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED);
 }
 
+bool is_pageable(const hipPointerAttribute_t& attributes) {
+  return attributes.type == cudaMemoryTypeUnregistered;
+}
+
 bool is_device_memory(const hipPointerAttribute_t& attributes) {
   return attributes.type == hipMemoryTypeDevice;
 }
@@ -172,13 +183,24 @@ GpuRuntime::Mark mark_all_streams(int ordinal) {
   };
 }
 
+bool can_start_early(const hipFuncAttributes& kernel) { return kernel.ptxVersion >= 90; }
+
+// It saves over a microsecond. In a graph it would make a kind of edge that older calls refuse.
+bool launch_early(hipStream_t stream, const Launch& launch) {
+  if (may_be_capturing(stream)) return false;
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{launch.blocks, launch.threads, 0, stream, &early, 1};
+  void* argument = const_cast<void*>(launch.argument);
+  check_gpu(cudaLaunchKernelExC(&config, launch.kernel, &argument), "launching a kernel");
+  return true;
+}
+
 // By default the driver puts a system-scope fence before it. Graphs keep the kernel, as not every
 // graph takes such a node.
 bool store_in_order(hipStream_t stream, void* to, std::uint64_t value, std::size_t bytes) {
-  CUstreamCaptureStatus status{};
-  if (bytes < 4 || SYMHEAP_DRIVER(cuStreamIsCapturing)(stream, &status) != CUDA_SUCCESS ||
-      status != CU_STREAM_CAPTURE_STATUS_NONE)
-    return false;
+  if (bytes < 4 || may_be_capturing(stream)) return false;
   const auto address = reinterpret_cast<CUdeviceptr>(to);
   return (bytes == 4
               ? SYMHEAP_DRIVER(cuStreamWriteValue32)(stream, address,

@@ -24,7 +24,7 @@ class ContextScope {
   ~ContextScope() { SYMHEAP_DRIVER(cuCtxPopCurrent)(nullptr); }
 };
 
-CUdeviceptr on_device(const char* address) { return reinterpret_cast<CUdeviceptr>(address); }
+CUdeviceptr on_device(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 
 class SecondContext final : public SideLane {
  public:
@@ -54,13 +54,13 @@ class SecondContext final : public SideLane {
             }};
   }
 
-  void upload(char* to, const char* from, std::size_t bytes) override {
+  void upload(void* to, const void* from, std::size_t bytes) override {
     const ContextScope scope(context_.get());
     for (std::size_t at = 0; at < bytes;)
-      at += upload_some(on_device(to + at), from + at, bytes - at);
+      at += upload_some(on_device(to) + at, static_cast<const char*>(from) + at, bytes - at);
   }
 
-  void download(char* to, const char* from, std::size_t bytes) override {
+  void download(void* to, const void* from, std::size_t bytes) override {
     const ContextScope scope(context_.get());
     check_driver(SYMHEAP_DRIVER(cuMemcpyDtoHAsync)(to, on_device(from), bytes, stream_), kAction);
   }

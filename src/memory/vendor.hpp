@@ -49,6 +49,7 @@ std::size_t memory_of(int ordinal);
 bool has_context(int ordinal);
 bool is_time_sliced(int ordinal);
 bool orders_direct_writes(int ordinal);
+bool is_pageable(const hipPointerAttribute_t& attributes);
 bool is_device_memory(const hipPointerAttribute_t& attributes);
 
 // Memory on which atomics and fences really have system scope. Freed by hipFree.
@@ -64,6 +65,11 @@ int gpu_of_stream(hipStream_t stream);
 
 // Empty if the runtime has no such event.
 GpuRuntime::Mark mark_all_streams(int ordinal);
+
+// Whether a kernel has the instruction that lets it be started early. If so, `launch_early` does
+// that, or returns false.
+bool can_start_early(const hipFuncAttributes& kernel);
+bool launch_early(hipStream_t stream, const Launch& launch);
 
 bool store_in_order(hipStream_t stream, void* to, std::uint64_t value, std::size_t bytes);
 

@@ -25,6 +25,9 @@ constexpr auto kStillPolling = 50us;
 // One request is often followed by another, and a wake-up costs several times a request.
 constexpr auto kLinger = 50us;
 
+// An atomic on a GPU waits for another thread to wake and launch a kernel.
+constexpr auto kLingerForGpu = 500us;
+
 constexpr auto kTick = 500ms;
 constexpr auto kLongestGoodbye = 5s;
 
@@ -238,7 +241,9 @@ void Network::serve_briefly() {
       next_flush = Clock::now() + kStandBack;
     }
     if (progress()) {
-      until = Clock::now() + (options_.crowded ? 0us : kLinger);
+      until = Clock::now() + (options_.crowded          ? 0us
+                              : responder_.is_held_up() ? kLingerForGpu
+                                                        : kLinger);
     } else if (Clock::now() >= until) {
       return;
     }

@@ -30,9 +30,8 @@ class GpuBinding {
   [[nodiscard]] MappedRegion& region() const { return *region_; }
   [[nodiscard]] const Chosen<std::size_t>& capacity() const { return capacity_; }
   [[nodiscard]] const std::vector<GpuIdentity>& gpus() const { return gpus_; }
-  [[nodiscard]] const Topology& islands() const {
-    return islands_;
-  }  // Of GPUs that map each other.
+  // Of GPUs that map each other.
+  [[nodiscard]] const Topology& islands() const { return islands_; }
 
   [[nodiscard]] bool grows(MemoryKind memory) const {
     return can_grow_ && memory == MemoryKind::kGpu;
@@ -61,8 +60,9 @@ class GpuBinding {
   // The message of a kernel that has failed a check, and now waits for `release_failed_kernel`.
   [[nodiscard]] std::optional<std::string> kernel_fault() const;
   void release_failed_kernel() const;
-  [[nodiscard]] std::optional<int> kernel_exit()
-      const;  // The status that a kernel has ended the job with.
+
+  // The status that a kernel has ended the job with.
+  [[nodiscard]] std::optional<int> kernel_exit() const;
 
   void list_kernel_waits() { kernel_waits_.poll(view_, state_); }
 

@@ -17,36 +17,45 @@ void combine_tiny(const HostCall& call, HostTeam& team, const Collective& c, Ari
            : put(call, Completion::kBlocking, c.dest, &all[team.rank()], c.bytes(), 1, team.rank());
 }
 
-// There one kernel is quicker than a copy each way.
-bool on_one_nodes_gpus(const HostCall& call, const Collective& c) {
-  return call.fabric.view.network == nullptr && call.fabric.view.gpu != nullptr &&
-         call.fabric.find(c.dest_extent(call.pes.size))->gpu != nullptr;
+bool fits_in_a_loan(const HostCall& call, const Collective& c) {
+  const bool is_regular = c.verb != Verb::kCollect && c.verb != Verb::kAlltoallv &&
+                          c.verb != Verb::kInscan && c.verb != Verb::kExscan;
+  if (c.combines() && c.bytes() > 128) return false;  // Sharing out the arithmetic then pays.
+  return is_regular && c.bytes() <= HostTeam::kLoanBytes &&
+         c.bytes() * (c.scatters() ? call.pes.size : 1) <= HostTeam::kLoanBytes &&
+         call.fabric.find(c.source_extent(call.pes.size))->gpu == nullptr;
 }
 
-bool fits_in_a_loan(const HostCall& call, const Collective& c) {
-  const bool is_regular = c.verb == Verb::kBroadcast || c.verb == Verb::kFcollect ||
-                          c.verb == Verb::kAlltoall || c.verb == Verb::kReduce ||
-                          c.verb == Verb::kReduceScatter;
-  const Extent source = c.source_extent(call.pes.size);
-  if (c.combines() && c.bytes() > 128) return false;  // Sharing out the arithmetic then pays.
-  return is_regular && call.fabric.view.network == nullptr &&
-         source.count * c.element <= HostTeam::kLoanBytes &&
-         call.fabric.find(source)->gpu == nullptr &&
-         call.fabric.find(c.dest_extent(call.pes.size))->gpu == nullptr;
+// `count` elements, each some elements after the last.
+Strides strides_of(const Collective& c, std::size_t count, std::size_t to, std::size_t from) {
+  return to == from && to == 1 ? Strides{count * c.element}
+                               : Strides{c.element, count, to * c.element, from * c.element};
 }
 
 // Members read copies of each other's sources, and so need not meet a second time.
 void run_on_loans(const HostCall& call, HostTeam& team, const Collective& c, Arithmetic arithmetic,
                   const Signature& signature) {
   const bool from_root = c.verb == Verb::kBroadcast;
-  const std::size_t bytes =
-      from_root && team.rank() != c.root ? 0 : c.source_extent(team.size()).count * c.element;
-  char* loan = team.lend(c.source, bytes, signature) + (c.scatters() ? team.rank() * c.bytes() : 0);
+  const std::size_t count = c.count * (c.scatters() ? team.size() : 1);
+  const Strides packing = strides_of(c, from_root && team.rank() != c.root ? 0 : count, 1, c.sst);
+  const std::size_t mine = c.scatters() ? team.rank() * c.bytes() : 0;
   auto* dest = static_cast<char*>(c.dest);
-  if (c.combines()) return combine_from_control(call, arithmetic, dest, loan, c.count);
-  if (from_root) return copy_bytes(dest, team.lent_by(c.root, loan), c.bytes());
-  for (int member = 0; member < team.size(); ++member)
-    copy_bytes(dest + member * c.bytes(), team.lent_by(member, loan), c.bytes());
+  const auto deliver = [&](const auto& lent_by) {
+    if (from_root) return copy_bytes(dest, lent_by(c.root), c.bytes());
+    for (int member = 0; member < team.size(); ++member) {
+      copy_blocks(dest + member * c.bytes() * c.dst, lent_by(member) + mine,
+                  strides_of(c, c.count, c.dst, 1));
+    }
+  };
+  if (!c.combines() && count * c.element <= sizeof(HostTeam::Cargo)) {
+    HostTeam::Cargo cargo{};
+    copy_blocks(cargo.bytes.data(), static_cast<const char*>(c.source), packing);
+    const std::span<HostTeam::Cargo> all = team.barrier(signature, cargo);
+    return deliver([&](int member) { return all[member].bytes.data(); });
+  }
+  char* loan = team.lend(c.source, packing, signature);
+  if (c.combines()) return combine_from_control(call, arithmetic, dest, loan + mine, c.count);
+  deliver([&](int member) { return team.lent_by(member, loan); });
 }
 
 }  // namespace
@@ -74,11 +83,16 @@ void run_collective(const HostView& view, HostTeam& team, const Collective& c,
   if (c.is_empty()) return;
 
   Signature signature = signature_of(call, c, arithmetic);
-  const bool takes_loans = fits_in_a_loan(call, c);
+  const bool is_one_node = view.network == nullptr;
+  // There one kernel is quicker than a copy each way.
+  const bool is_on_gpus = is_one_node && view.gpu != nullptr && c.verb != Verb::kCollect &&
+                          c.count != 0 &&
+                          call.fabric.find(c.dest_extent(team.size()))->gpu != nullptr;
+  const bool takes_loans = is_one_node && !is_on_gpus && fits_in_a_loan(call, c);
   // It depends on where the source is, which members do not otherwise compare.
   if (takes_loans && c.gathers()) signature.alignment = 1;
-  const bool is_tiny = c.combines() && !c.scatters() && c.bytes() <= sizeof(HostTeam::Cargo) &&
-                       !on_one_nodes_gpus(call, c);
+  const bool is_tiny =
+      c.combines() && !c.scatters() && c.bytes() <= sizeof(HostTeam::Cargo) && !is_on_gpus;
   if (team.spans_nodes() && (has_two_levels(c.verb) || !is_tiny)) {
     team.member(view, signature).run(c, arithmetic);
   } else if (is_tiny) {

@@ -76,10 +76,10 @@ bool HostTeam::meet_neighbours(const Signature& signature, bool flag, const Carg
 }
 
 // Two buffers in turn suffice: a member reads one before it enters the next barrier.
-char* HostTeam::lend(const void* bytes, std::size_t count, const Signature& signature) {
+char* HostTeam::lend(const void* bytes, const Strides& packing, const Signature& signature) {
   char* buffer = reinterpret_cast<char*>(team_.control) +
                  barrier_bytes<CallNote>(neighbours_.pes.size) + loans_++ % 2 * kLoanBytes;
-  std::memcpy(buffer, bytes, count);
+  copy_blocks(buffer, static_cast<const char*>(bytes), packing);
   meet_neighbours(signature, false);
   return buffer;
 }
@@ -95,7 +95,7 @@ void HostTeam::all_gather(void* all, const void* mine, std::size_t bytes) {
   char* gathered = spans_nodes() ? nearby.data() : static_cast<char*>(all);
   for (std::size_t at = 0; at < bytes; at += kLoanBytes) {
     const std::size_t part = std::min(bytes - at, kLoanBytes);
-    const char* buffer = lend(static_cast<const char*>(mine) + at, part, signature);
+    const char* buffer = lend(static_cast<const char*>(mine) + at, {part}, signature);
     for (int place = 0; place < neighbours_.pes.size; ++place)
       std::memcpy(gathered + place * bytes + at, lent_by(place, buffer), part);
   }
@@ -108,7 +108,7 @@ void HostTeam::all_gather(void* all, const void* mine, std::size_t bytes) {
   }
   for (std::size_t at = 0; neighbours_.pes.size > 1 && at < bytes * size(); at += kLoanBytes) {
     const std::size_t part = std::min(bytes * size() - at, kLoanBytes);
-    const char* buffer = lend(whole + at, layout_.place == 0 ? part : 0, signature);
+    const char* buffer = lend(whole + at, {layout_.place == 0 ? part : 0}, signature);
     std::memcpy(whole + at, lent_by(0, buffer), part);
   }
 }

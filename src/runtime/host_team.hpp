@@ -37,8 +37,8 @@ class HostTeam final : public Exchange {
   std::span<Cargo> barrier(const Signature& signature, const Cargo& mine);
 
   // A meeting of the node's members, after which each may read the others' bytes until its next.
-  static constexpr std::size_t kLoanBytes = 512;
-  char* lend(const void* bytes, std::size_t count, const Signature& signature);
+  static constexpr std::size_t kLoanBytes = 2048;
+  char* lend(const void* bytes, const Strides& packing, const Signature& signature);
   [[nodiscard]] const char* lent_by(int place, const char* buffer) const;
 
   [[nodiscard]] const Team& team() const { return team_; }

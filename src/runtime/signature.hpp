@@ -36,8 +36,8 @@ struct Signature {
   Op op = {};
   int detail = 0;  // The root, the bytes of a number, or an alltoalls' stride in dest.
   int heap = 0;    // The number of a team's heap.
-  std::uint32_t alignment =
-      0;  // Or the count of blocks, or the low half of the offset of a source.
+  // Or the count of blocks, or the low half of the offset of a source.
+  std::uint32_t alignment = 0;
   std::uint64_t size = 0;
   std::uint64_t offset = kNowhere;
 

@@ -11,11 +11,35 @@ bool TeamMember::barrier(bool flag) {
 }
 
 void TeamMember::run(const Collective& c, Arithmetic arithmetic) {
-  if (has_two_levels(c.verb)) return two_level_collective(*this, c, arithmetic);
+  // With one member on each node, a large fcollect has nothing to gain from the first level.
+  const bool is_better_direct =
+      c.verb == Verb::kFcollect && layout.nodes == members && c.bytes() >= 64 * kKiB;
+  if (has_two_levels(c.verb) && !is_better_direct)
+    return two_level_collective(*this, c, arithmetic);
   const std::uint64_t before = c.verb == Verb::kCollect ? count_before(*this, c.count) : 0;
   if (c.verb != Verb::kCollect) barrier();
   work_directly(call_, rank, c, arithmetic, before);
-  barrier();
+  if (c.combines()) {
+    barrier();
+  } else {
+    await_all_puts();
+  }
+}
+
+// A letter arrives after the puts that it follows. That takes one trip, where a quiet and a barrier
+// take three or more.
+void TeamMember::await_all_puts() {
+  call_.fabric.fence();
+  const auto for_each_far_pe = [&](const auto& action) {
+    for (int step = 1; step < members; ++step) {
+      const int other = (rank + step) % members;
+      if (layout.neighbours.rank_of(other) < 0) action(call_.pes.world_pe(other));
+    }
+  };
+  for_each_far_pe([&](int pe) { send(pe, {}); });
+  for_each_far_pe([&](int pe) { receive(pe); });
+  call_.fabric.settle();
+  meet_neighbours(false);
 }
 
 void TeamMember::read(void* to, const void* symmetric, std::size_t bytes, int rank) {

@@ -45,6 +45,8 @@ class TeamMember final : public Member {
   Letter receive(int pe) override;
 
  private:
+  void await_all_puts();
+
   HostCall call_;
   std::uint64_t channel_;
   Signature signature_;

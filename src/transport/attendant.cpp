@@ -5,7 +5,7 @@
 
 namespace symheap::core {
 
-bool Attendant::comes_within(Clock::duration patience, Size size) {
+bool Attendant::comes(Size size) {
   if (is_there() && size_ >= size) return true;
   if (!exists() || presence() + 1 < 2 * visits_) return false;
   dismiss();
@@ -17,17 +17,17 @@ bool Attendant::comes_within(Clock::duration patience, Size size) {
   size_ = size;
   ++visits_;
   is_dismissed_ = false;
-  const auto deadline = Clock::now() + patience;
+  const auto deadline = Clock::now() + patience_for(size);
   while (presence() + 1 < 2 * visits_ && Clock::now() < deadline) pause();
   return is_there();
 }
 
-bool Attendant::is_at_hand() {
+bool Attendant::is_at_hand(Size size) {
   constexpr int kRun = 3;
   const auto now = Clock::now();
   run_ = now - last_call_ < std::chrono::microseconds(25) ? std::min(run_ + 1, kRun) : 0;
   last_call_ = now;
-  return is_there() || (run_ == kRun && comes_within(kLaunchTime));
+  return (is_there() && size_ >= size) || (run_ == kRun && comes(size));
 }
 
 void Attendant::post(const Work& work) {

@@ -14,10 +14,13 @@ class Attendant {
  public:
   using Clock = std::chrono::steady_clock;
 
-  static constexpr std::chrono::microseconds kLaunchTime{20};
-
   // A light one is a single wave, and does no collectives. A full one does all that it does.
   enum class Size : std::uint8_t { kLight, kFull };
+
+  // A light kernel is not worth waiting for unless it starts at once.
+  static constexpr std::chrono::microseconds patience_for(Size size) {
+    return std::chrono::microseconds(size == Size::kLight ? 20 : 200);
+  }
 
   Attendant(Gpu& gpu, const Kernels& kernels, Desk& desk, bool exists)
       : gpu_(gpu), kernels_(kernels), desk_(desk), exists_(exists) {}
@@ -26,10 +29,13 @@ class Attendant {
   [[nodiscard]] Size size() const { return size_; }
 
   // Whether it is there. If not, it is sent for, unless it is still stuck from the last time.
-  bool comes_within(Clock::duration patience, Size size = Size::kLight);
+  bool comes(Size size = Size::kLight);
 
-  // For calls that are quicker than a launch: only a run of them sends for it.
-  bool is_at_hand();
+  // For calls that have another way: only a run of them sends for it.
+  bool is_at_hand(Size size = Size::kLight);
+
+  // A call that has gone another way has ended.
+  void note_end_of_call() { last_call_ = Clock::now(); }
 
   // Once it is there. Returns when the work is done; or with nothing, if it has just left and never
   // will do it.

@@ -28,5 +28,6 @@ struct Visit {
 // kernel of the program's may need its multiprocessor.
 inline constexpr std::uint32_t kLongestIdle = 40'000;
 inline constexpr std::uint32_t kLongestVisit = 1'000'000;
+inline constexpr std::uint32_t kBetweenLooks = 1200;  // About half of a trip over the bus.
 
 }  // namespace symheap::core

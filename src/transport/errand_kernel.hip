@@ -1,4 +1,5 @@
 #include <symheap/algorithms/copy.hpp>
+#include <symheap/port/module.hpp>
 
 #include "transport/errand_kernel.hpp"
 
@@ -18,11 +19,15 @@ SYMHEAP_DEVICE_INLINE void apply_word(const GpuErrand& errand, std::uint64_t* re
     *result = apply_atomic(op, errand.address, errand.bytes, errand.value, errand.expected);
   } else if (errand.kind == Kind::kUpdate) {
     apply_atomic(op, errand.address, errand.bytes, errand.value, 0);
-  } else if (errand.bytes == 8) {
-    store_relaxed(reinterpret_cast<std::uint64_t*>(errand.address), errand.value);
   } else {
-    store_relaxed(reinterpret_cast<std::uint32_t*>(errand.address),
-                  static_cast<std::uint32_t>(errand.value));
+    with_widest_unit<std::uint64_t>(errand.bytes, [&](auto unit) {
+      auto* word = reinterpret_cast<decltype(unit)*>(errand.address);
+      if (errand.kind == Kind::kLoad) {
+        *result = load_relaxed(word);
+      } else {
+        store_relaxed(word, static_cast<decltype(unit)>(errand.value));
+      }
+    });
   }
 }
 
@@ -50,12 +55,9 @@ SYMHEAP_DEVICE_INLINE void run_in_turn(ErrandList& list, const GpuErrand& mine,
 }
 
 // Each lane fetches one errand over the bus, while it runs the one before.
-__global__ void run_errands(ErrandRun run) {
-  if (Block::rank() >= Wave::kLanes) return;
+SYMHEAP_DEVICE_INLINE void run_all(const ErrandRun& run, GpuErrand next) {
   ErrandList& list = *run.list;
   const unsigned lane = Wave::rank();
-  GpuErrand next = list.errands[lane];
-  if (Wave::broadcast(lane == 0 ? ask_at_gate(list.gate, run.ticket) : 0) % 2 == 0) return;
   for (unsigned first = 0; first < run.count; first += Wave::kLanes) {
     const GpuErrand mine = next;
     const unsigned count = run.count - first < Wave::kLanes ? run.count - first : Wave::kLanes;
@@ -68,9 +70,13 @@ __global__ void run_errands(ErrandRun run) {
     }
     Wave::sync();
   }
-  release_fence();  // Orders all of it before `finished`; pairs with the host's load of that.
-  Wave::sync();
-  if (lane == 0) store_relaxed(&list.finished, run.ticket);
+}
+
+__global__ void run_errands(ErrandRun run) {
+  await_earlier_kernels();
+  if (Block::rank() >= Wave::kLanes) return;
+  const GpuErrand first = run.list->errands[Wave::rank()];
+  through_gate<Wave>(run.ticket, [&] { run_all(run, first); });
 }
 
 }  // namespace

@@ -10,8 +10,8 @@
 namespace symheap::core {
 
 struct GpuErrand {
-  // A store's value is in the errand itself. An atomic's result replaces its operand.
-  enum class Kind : std::uint8_t { kStore, kUpdate, kFetch, kPut, kGet };
+  // A store's value is in the errand itself. So is the result of a load or an atomic.
+  enum class Kind : std::uint8_t { kStore, kUpdate, kFetch, kLoad, kPut, kGet };
 
   char* address;
   std::uint64_t value;  // For a put or a get, the offset of its data.
@@ -28,15 +28,14 @@ struct ErrandList {
   static constexpr unsigned kMost = 8192;
   static constexpr std::size_t kDataBytes = std::size_t{512} << 10;
 
-  Gate gate;
-  alignas(64) std::uint64_t finished;  // The ticket.
+  Receipt receipt;
   alignas(64) GpuErrand errands[kMost];
   char data[kDataBytes];
 };
 
 struct ErrandRun {
   ErrandList* list;
-  std::uint64_t ticket;
+  Ticket ticket;
   unsigned count;
 };
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kStageBytes = 512 * kKiB;
 
-// Up to this one wave will do, and is not worth waiting for unless it starts at once.
+// Up to this a light kernel will do.
 constexpr std::size_t kSmallCopy = 16 * kKiB;
 
 // Above these, the copy engine is quicker over the bus than one wave, which must wait for each
@@ -22,14 +22,14 @@ constexpr std::size_t kSmallCopy = 16 * kKiB;
 constexpr std::size_t kLargestUpload = 2 * kKiB;
 constexpr std::size_t kLargestDownload = 32 * kKiB;
 
-constexpr auto kLaunchTime = Attendant::kLaunchTime;
-constexpr std::chrono::microseconds kPatience{200};
+// The copy engine takes about as long for each block of a strided copy as a CPU does for 100 bytes.
+bool is_fine(const Strides& strides) { return strides.blocks >= 256 && strides.bytes <= 64; }
 
 }  // namespace
 
 struct GpuAccess::Pinned {
   HostWindow window;
-  Gate gate;
+  Receipt receipt;
   Desk desk;
   std::uint64_t word;
   alignas(256) std::array<char, kStageBytes> stage;
@@ -39,13 +39,19 @@ GpuAccess::GpuAccess(Gpu& gpu, GpuHeader* header, bool takes_turns)
     : gpu_(gpu),
       header_(header),
       pinned_(std::static_pointer_cast<Pinned>(gpu.allocate_pinned(sizeof(Pinned)))),
-      attendant_(gpu, kernels_, pinned_->desk, !takes_turns) {
+      attendant_(gpu, kernels_, pinned_->desk, !takes_turns),
+      gatekeeper_(&header->gate, pinned_->receipt,
+                  [this](auto* on_gpu, const auto* sent, auto* received, const auto* from_gpu) {
+                    queue_copy(on_gpu, sent, {sizeof *sent});
+                    queue_copy(received, from_gpu, {sizeof *received});
+                    finish_locked();
+                  }) {
   pinned_->window = {};
-  pinned_->gate = {};
   pinned_->desk = {};
   for (const void* kernel :
-       {kernels_.do_work, kernels_.do_step, kernels_.do_far_step, kernels_.do_barrier,
-        kernels_.visit_mailbox, kernels_.attend_lightly, kernels_.attend_fully})
+       {kernels_.do_copy, kernels_.do_copy_lightly, kernels_.do_collective, kernels_.do_step,
+        kernels_.do_far_step, kernels_.do_barrier, kernels_.visit_mailbox, kernels_.attend_lightly,
+        kernels_.attend_fully})
     gpu_.load(kernel);
   zero_through_host(reinterpret_cast<char*>(header), offsetof(GpuHeader, control.team_controls));
   finish_locked();
@@ -59,50 +65,59 @@ void GpuAccess::copy(void* to, const void* from, const Strides& strides, Way way
   const Work work{Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from),
                   strides};
   const std::scoped_lock lock(copying_);
+  if (way == Way::kAny) return queue_copy(to, from, strides);
   if (way != Way::kWithinGpu) return copy_across(work.to, work.from, strides, way);
-  const bool is_done = bytes <= kSmallCopy
-                           ? attendant_.comes_within(kLaunchTime) && order_locked(work)
-                           : try_kernel_locked(work, strides.blocks > 1 ? 4 * bytes : bytes);
-  if (!is_done) copy_through_host(work.to, work.from, strides);
+  if (!try_kernel_locked(work, effort_of(strides),
+                         bytes <= kSmallCopy ? Size::kLight : Size::kFull))
+    copy_through_host(work.to, work.from, strides);
 }
 
-// The copy engine takes about as long for each block of a strided copy as a CPU does for 100 bytes.
 void GpuAccess::copy_across(char* to, const char* from, const Strides& strides, Way way) {
-  const std::size_t bytes = strides.bytes * strides.blocks;
-  const std::size_t largest = way == Way::kUpload ? kLargestUpload : kLargestDownload;
-  const bool is_fine = way == Way::kDownload && strides.blocks >= 1024 && strides.bytes <= 64;
-  if (!attendant_.exists() || (!is_fine && (bytes > largest || !attendant_.is_at_hand())) ||
-      gpu_.is_on_any_gpu(way == Way::kUpload ? from : to))
+  const std::optional<Carrier> carrier = carrier_for(strides, way);
+  const Gpu::Memory suited =
+      carrier == Carrier::kEngine ? Gpu::Memory::kPageable : Gpu::Memory::kPinned;
+  if (!carrier || gpu_.memory_at(way == Way::kUpload ? from : to) > suited)
     return queue_copy(to, from, strides);
-  for_each_tile(strides, is_fine ? kSmallCopy : largest, [&](const Tile& tile) {
-    if (!copy_by_stage(to + tile.to, from + tile.from, tile, way))
-      queue_copy(to + tile.to, from + tile.from,
-                 {tile.packing.bytes, tile.packing.blocks, strides.to, strides.from});
+  for_each_tile(strides, kStageBytes, [&](const Tile& tile) {
+    copy_by_stage(to + tile.to, from + tile.from, tile, way, *carrier);
   });
 }
 
-bool GpuAccess::copy_by_stage(char* to, const char* from, const Tile& tile, Way way) {
+// None if the runtime does better by itself.
+std::optional<GpuAccess::Carrier> GpuAccess::carrier_for(const Strides& strides, Way way) {
+  const std::size_t bytes = strides.bytes * strides.blocks;
+  if (bytes <= (way == Way::kUpload ? kLargestUpload : kLargestDownload) && attendant_.is_at_hand())
+    return Carrier::kAttendant;
+  if (is_fine(strides) && attendant_.exists()) return Carrier::kKernel;
+  if (way == Way::kDownload && bytes <= kStageBytes) return Carrier::kEngine;
+  return std::nullopt;
+}
+
+void GpuAccess::copy_by_stage(char* to, const char* from, const Tile& tile, Way way,
+                              Carrier carrier) {
   char* stage = pinned_->stage.data();
-  if (queued_) finish_locked();  // Those copies may use the stage.
+  finish_locked();  // Queued copies may use the stage.
   if (way == Way::kUpload) copy_blocks(stage, from, tile.packing);
   const Work work = way == Way::kUpload ? Work{Work::Kind::kCopy, to, stage, tile.unpacking}
                                         : Work{Work::Kind::kCopy, stage, from, tile.packing};
-  if (!attendant_.comes_within(kLaunchTime) || !order_locked(work)) return false;
-  if (way == Way::kDownload) copy_blocks(to, stage, tile.unpacking);
-  return true;
+  const bool is_done =
+      (carrier == Carrier::kAttendant && order(work)) ||
+      (carrier == Carrier::kKernel && run_gated(work, effort_of(work.strides), Size::kLight));
+  if (!is_done) queue_copy(work.to, work.from, work.strides);
+  if (way == Way::kUpload) return;
+  finish_locked();
+  copy_blocks(to, stage, tile.unpacking);
 }
 
 // Once the attendant has been there. It may leave at any moment, but then comes straight back.
-std::optional<std::uint64_t> GpuAccess::order_locked(const Work& work) {
-  if (queued_) finish_locked();
+std::optional<std::uint64_t> GpuAccess::order(const Work& work) {
+  finish_locked();
   const std::optional<std::uint64_t> result = attendant_.order(work);
-  return result || !attendant_.comes_within(kLaunchTime, attendant_.size())
-             ? result
-             : attendant_.order(work);
+  return result || !attendant_.comes(attendant_.size()) ? result : attendant_.order(work);
 }
 
-std::optional<std::uint64_t> GpuAccess::order_if_at_hand(const Work& work) {
-  return attendant_.is_at_hand() ? order_locked(work) : std::nullopt;
+std::optional<std::uint64_t> GpuAccess::order_if_at_hand(const Work& work, Size size) {
+  return attendant_.is_at_hand(size) ? order(work) : std::nullopt;
 }
 
 void GpuAccess::retire_kernels() {
@@ -113,13 +128,14 @@ void GpuAccess::retire_kernels() {
 void GpuAccess::zero(void* address, std::size_t bytes) {
   const Work work{Work::Kind::kZero, static_cast<char*>(address), nullptr, {bytes}};
   const std::scoped_lock lock(copying_);
-  if (bytes <= kOneBlockBytes / 2 && order_if_at_hand(work)) return;
-  if (bytes <= kStageBytes || !try_kernel_locked(work, bytes)) zero_through_host(work.to, bytes);
+  if (bytes <= kOneBlockBytes && order_if_at_hand(work)) return;
+  if (bytes <= kStageBytes || !run_gated(work, bytes, Size::kFull))
+    zero_through_host(work.to, bytes);
 }
 
 bool GpuAccess::try_kernel(const Work& work, std::size_t bytes) {
   const std::scoped_lock lock(copying_);
-  return try_kernel_locked(work, bytes);
+  return try_kernel_locked(work, bytes, Size::kFull);
 }
 
 void GpuAccess::queue_copy(void* to, const void* from, const Strides& strides) {
@@ -134,6 +150,7 @@ void GpuAccess::finish_queued() {
 }
 
 void GpuAccess::finish_locked() {
+  if (!queued_) return;
   gpu_.wait(Queue::kCopies);
   queued_ = false;
 }
@@ -164,14 +181,14 @@ void GpuAccess::store(char* address, std::uint64_t value, std::size_t bytes) {
 std::uint64_t GpuAccess::atomic(AtomicOp op, char* address, std::uint64_t operand,
                                 std::uint64_t expected, std::size_t bytes) {
   if (const std::unique_lock lock(copying_, std::try_to_lock);
-      lock && !queued_ && attendant_.comes_within(kLaunchTime)) {
+      lock && !queued_ && attendant_.comes()) {
     const Work work{.kind = Work::Kind::kAtomic,
                     .to = address,
                     .strides = {bytes},
                     .op = op,
                     .operand = operand,
                     .expected = expected};
-    if (const auto old = order_locked(work)) return *old;
+    if (const auto old = order(work)) return *old;
   }
   MailedAtomic one{address, operand, expected, op, static_cast<std::uint32_t>(bytes)};
   const Waiting waiting(
@@ -210,21 +227,32 @@ void GpuAccess::take_results(std::span<MailedAtomic> atomics) {
   is_mailing_.store(false, std::memory_order_release);
 }
 
-bool GpuAccess::try_kernel_locked(const Work& work, std::size_t bytes) {
-  if (bytes <= kLargestForOneBlock && attendant_.exists())
-    return attendant_.comes_within(kPatience, Attendant::Size::kFull) && order_locked(work);
-  Gate& gate = pinned_->gate;
-  if (!gate.is_free()) return false;
-  if (queued_) finish_locked();
+bool GpuAccess::try_kernel_locked(const Work& work, std::size_t bytes, Size size) {
+  return (bytes <= kLargestForOneBlock && order_if_at_hand(work, size)) ||
+         run_gated(work, bytes, size);
+}
 
+bool GpuAccess::run_gated(const Work& work, std::size_t bytes, Size size) {
+  // Where PEs take turns there is no attendant, and no kernel starts at once.
+  if (!gatekeeper_.is_free() || (size == Size::kLight && !attendant_.exists())) return false;
+  finish_locked();
   attendant_.dismiss();  // It is in the same queue.
-  const GatedWork job{work, &gate, &header_->gate, ++gate.issued};
-  gpu_.launch(gpu_.stream(Queue::kKernels),
-              {kernels_.do_work, blocks_for(bytes), kWorkThreads, &job});
+
+  const GatedWork job{work, gatekeeper_.issue()};
+  const Launch launch =
+      size == Size::kLight
+          ? Launch{kernels_.do_copy_lightly, blocks_for(4 * bytes), gpu_.identity().lanes, &job,
+                   true}
+          : Launch{kernels_.for_work(work), blocks_for(bytes), kWorkThreads, &job, true};
+  gpu_.launch(gpu_.stream(Queue::kKernels), launch);
 
   // Waits about as long as the other way would take, at 16 bytes a nanosecond.
-  if (!gate.opens_within(kPatience + std::chrono::nanoseconds(bytes / 16))) return false;
-  gpu_.wait(Queue::kKernels);
+  const auto patience = Attendant::patience_for(size) + std::chrono::nanoseconds(bytes / 16);
+  if (!gatekeeper_.opens_within(patience)) return false;
+  // The runtime is slower to tell of the end, but tells of a failure too.
+  if (launch.blocks > Receipt::kMostBlocks || !gatekeeper_.finishes_within(patience, launch.blocks))
+    gpu_.wait(Queue::kKernels);
+  attendant_.note_end_of_call();
   return true;
 }
 
@@ -238,7 +266,7 @@ void GpuAccess::copy_through_host(char* to, const char* from, const Strides& str
 }
 
 void GpuAccess::zero_through_host(char* to, std::size_t bytes) {
-  if (queued_) finish_locked();
+  finish_locked();
   std::memset(pinned_->stage.data(), 0, std::min(bytes, kStageBytes));
   for (std::size_t at = 0; at < bytes; at += kStageBytes) {
     queue_copy(to + at, pinned_->stage.data(), {std::min(bytes - at, kStageBytes)});

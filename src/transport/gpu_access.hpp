@@ -12,13 +12,16 @@
 
 #include "memory/gpu.hpp"
 #include "transport/attendant.hpp"
+#include "transport/gatekeeper.hpp"
 #include "transport/tiles.hpp"
 
 namespace symheap::core {
 
 // What lies in front of a GPU heap.
 struct GpuHeader {
-  GateClaim gate;
+  Gate gate;
+  Gate courier_gate;
+  std::uint64_t unread;  // For a store that is made only for its fence.
   DeviceControl control;
 };
 
@@ -32,10 +35,12 @@ class GpuAccess {
 
   [[nodiscard]] Gpu& gpu() const { return gpu_; }
   [[nodiscard]] DeviceControl& control() const { return header_->control; }
+  [[nodiscard]] Gate* courier_gate() const { return &header_->courier_gate; }
   [[nodiscard]] const Kernels& kernels() const { return kernels_; }
 
-  // The other end of an upload or a download is anywhere but on this GPU or its peers' heaps.
-  enum class Way : std::uint8_t { kUpload, kDownload, kWithinGpu };
+  // The other end of an upload or a download is anywhere but on this GPU or its peers' heaps. Only
+  // the last way serves memory that this GPU's kernels may not reach.
+  enum class Way : std::uint8_t { kUpload, kDownload, kWithinGpu, kAny };
 
   // These may return before they are done.
   void copy(void* to, const void* from, const Strides& strides, Way way);
@@ -44,6 +49,11 @@ class GpuAccess {
   // Returns once the work is done, or false if its kernel did not start in time. It will then never
   // write anything. `bytes` says how much of the GPU pays.
   bool try_kernel(const Work& work, std::size_t bytes);
+
+  // Queues a system-scope fence with no kernel. False if the GPU cannot.
+  bool fence_in_order(void* stream) {
+    return gpu_.store_in_order(stream, &header_->unread, 0, sizeof header_->unread);
+  }
 
   // After a change of the kernels' state, which one that is running would not see.
   void retire_kernels();
@@ -70,13 +80,20 @@ class GpuAccess {
  private:
   struct Pinned;
 
+  using Size = Attendant::Size;
+
+  // What moves data between the GPU and the pinned stage. The copy engine stands in for the others.
+  enum class Carrier : std::uint8_t { kAttendant, kKernel, kEngine };
+
   void finish_queued();
   void finish_locked();
-  bool try_kernel_locked(const Work& work, std::size_t bytes);
-  std::optional<std::uint64_t> order_locked(const Work& work);
-  std::optional<std::uint64_t> order_if_at_hand(const Work& work);
+  bool try_kernel_locked(const Work& work, std::size_t bytes, Size size);
+  bool run_gated(const Work& work, std::size_t bytes, Size size);
+  std::optional<std::uint64_t> order(const Work& work);
+  std::optional<std::uint64_t> order_if_at_hand(const Work& work, Size size = Size::kLight);
   void copy_across(char* to, const char* from, const Strides& strides, Way way);
-  bool copy_by_stage(char* to, const char* from, const Tile& tile, Way way);
+  std::optional<Carrier> carrier_for(const Strides& strides, Way way);
+  void copy_by_stage(char* to, const char* from, const Tile& tile, Way way, Carrier carrier);
   void queue_copy(void* to, const void* from, const Strides& strides);
   void copy_through_host(char* to, const char* from, const Strides& strides);
   void zero_through_host(char* to, std::size_t bytes);
@@ -86,6 +103,7 @@ class GpuAccess {
   Kernels kernels_ = library_kernels();
   std::shared_ptr<Pinned> pinned_;
   Attendant attendant_;
+  Gatekeeper gatekeeper_;
   std::mutex copying_;
   std::atomic<bool> is_mailing_ = false;
   std::atomic<bool> queued_ = false;

@@ -1,6 +1,7 @@
 #include "transport/gpu_courier.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <bitset>
 #include <chrono>
 #include <cstring>
@@ -45,27 +46,31 @@ bool is_atomic(const Errand& errand) {
 GpuErrand::Kind kind_of(const Errand& errand) {
   if (errand.kind == RecordKind::kUpdate) return GpuErrand::Kind::kUpdate;
   if (errand.kind == RecordKind::kFetch) return GpuErrand::Kind::kFetch;
-  if (errand.kind == RecordKind::kGet) return GpuErrand::Kind::kGet;
-  const bool is_word =
-      (errand.bytes == 4 || errand.bytes == 8) && address_of(errand.address) % errand.bytes == 0;
+  const bool is_word = errand.bytes <= 8 && std::has_single_bit(errand.bytes) &&
+                       address_of(errand.address) % errand.bytes == 0;
+  if (errand.kind == RecordKind::kGet)
+    return is_word ? GpuErrand::Kind::kLoad : GpuErrand::Kind::kGet;
   return is_word ? GpuErrand::Kind::kStore : GpuErrand::Kind::kPut;
 }
 
-// Additions commute, so many may go to one word at once. A clash in the filter only costs time.
+// Additions commute, as do loads, so many may go to one word at once. A clash in the filter only
+// costs time.
 bool need_no_order(std::span<const GpuErrand> group) {
   std::bitset<1U << 16> seen;
   bool all_add = true;
+  bool all_load = true;
   bool all_differ = true;
   for (const GpuErrand& errand : group) {
     if (errand.fenced || errand.kind >= GpuErrand::Kind::kPut) return false;
     all_add &= errand.kind == GpuErrand::Kind::kUpdate &&
                errand.op == static_cast<int>(AtomicOp::kAdd) && errand.bytes == group[0].bytes;
+    all_load &= errand.kind == GpuErrand::Kind::kLoad;
     const std::size_t place =
         address_of(errand.address) / group[0].bytes * 0x9e3779b97f4a7c15 >> 48;
     all_differ &= errand.bytes == group[0].bytes && !seen[place];
     seen[place] = true;
   }
-  return all_add || all_differ;
+  return all_add || all_load || all_differ;
 }
 
 }  // namespace
@@ -79,9 +84,13 @@ GpuCourier::GpuCourier(GpuAccess& access, Fail fail)
     : access_(access),
       lane_(access.gpu().side_lane()),
       fail_(std::move(fail)),
-      pinned_(std::static_pointer_cast<Pinned>(lane_.allocate_pinned(sizeof(Pinned)))) {
-  pinned_->list.gate = {};
-  pinned_->list.finished = 0;
+      pinned_(std::static_pointer_cast<Pinned>(lane_.allocate_pinned(sizeof(Pinned)))),
+      gatekeeper_(access.courier_gate(), pinned_->list.receipt,
+                  [this](auto* on_gpu, const auto* sent, auto* received, const auto* from_gpu) {
+                    lane_.upload(on_gpu, sent, sizeof *sent);
+                    lane_.download(received, from_gpu, sizeof *received);
+                    lane_.wait();
+                  }) {
   access_.gpu().load(errand_kernel());
 }
 
@@ -171,7 +180,7 @@ std::size_t GpuCourier::try_atomics(std::span<const Errand> errands, int source)
 
 bool GpuCourier::try_kernel(std::span<const Errand> errands) {
   ErrandList& list = pinned_->list;
-  if (!list.gate.is_free()) return false;
+  if (!gatekeeper_.is_free()) return false;
   finish();
   std::size_t data = 0;
   for (std::size_t i = 0; i < errands.size(); ++i) {
@@ -195,18 +204,20 @@ bool GpuCourier::try_kernel(std::span<const Errand> errands) {
     for (GpuErrand& errand : group) errand.is_in_free_group = true;
   }
 
-  const ErrandRun run{&list, ++list.gate.issued, static_cast<unsigned>(errands.size())};
+  const ErrandRun run{&list, gatekeeper_.issue(), static_cast<unsigned>(errands.size())};
   launch_later([this, run] {
     Gpu& gpu = access_.gpu();
     gpu.launch(gpu.stream(Queue::kErrands), {errand_kernel(), 1, kErrandThreads, &run});
   });
-  if (!list.gate.opens_within(200us + kOneCopy * errands.size())) return false;
-  while (load_relaxed(&list.finished) != run.ticket) pause();
+  if (!gatekeeper_.opens_within(200us + kOneCopy * errands.size())) return false;
+  while (!gatekeeper_.finishes_within(1s, 1)) {
+  }
 
   for (std::size_t i = 0; i < errands.size(); ++i) {
-    if (errands[i].kind == RecordKind::kFetch) {
+    const GpuErrand::Kind kind = list.errands[i].kind;
+    if (kind == GpuErrand::Kind::kFetch || kind == GpuErrand::Kind::kLoad) {
       copy_bytes(errands[i].host, &list.errands[i].value, errands[i].bytes);
-    } else if (errands[i].kind == RecordKind::kGet) {
+    } else if (kind == GpuErrand::Kind::kGet) {
       copy_bytes(errands[i].host, list.data + list.errands[i].value, errands[i].bytes);
     }
   }

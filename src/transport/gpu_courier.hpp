@@ -48,6 +48,7 @@ class GpuCourier final : public Courier {
   SideLane& lane_;
   Fail fail_;
   std::shared_ptr<Pinned> pinned_;
+  Gatekeeper gatekeeper_;
   std::size_t staged_ = 0;
   std::vector<Download> downloads_;
   std::optional<int> mailing_for_;

@@ -53,6 +53,51 @@ void combine_staged(const HostCall& call, int rank, const Collective& c, Arithme
   }
 }
 
+// The segments of a collective's buffers.
+struct Ends {
+  const Segment& from;
+  const Segment& to;
+  bool are_mapped;  // On all members.
+
+  Ends(const HostCall& call, const Collective& c)
+      : from(*call.fabric.find(c.source_extent(call.pes.size))),
+        to(*call.fabric.find(c.dest_extent(call.pes.size))),
+        are_mapped(call.fabric.view.network == nullptr ||
+                   std::ranges::none_of(list_of(call.pes), [&](int pe) {
+                     return from.to_peer[pe] == kFarPeer || to.to_peer[pe] == kFarPeer;
+                   })) {}
+};
+
+// False if the GPU cannot do this member's part, or not now.
+bool try_kernel(const HostCall& call, int rank, const Collective& c, Arithmetic arithmetic,
+                const Ends& ends, std::size_t before) {
+  GpuAccess* gpu = ends.to.gpu;
+  return ends.are_mapped && gpu != nullptr && ends.from.gpu == gpu && arithmetic.runs_on_gpu() &&
+         gpu->try_kernel({.kind = Work::Kind::kCollective,
+                          .collective = c,
+                          .arithmetic = arithmetic,
+                          .team = {call.fabric.view.near_gpus.indices_of(call.pes), rank, nullptr},
+                          .operand = before},
+                         bytes_moved(c, call.pes.size));
+}
+
+void combine_directly(const HostCall& call, int rank, const Collective& c, Arithmetic arithmetic) {
+  const Stretch mine = stretch_of(c, rank, call.pes.size);
+  if (mine.count == 0) return;
+  const Ends ends(call, c);
+  if (ends.are_mapped && ends.from.gpu == nullptr && ends.to.gpu == nullptr) {
+    const auto starts = [&](const Segment& segment, char* start) {
+      return Starts{start, segment.to_peer + call.pes.start, call.pes.stride};
+    };
+    combine(arithmetic,
+            {c.spread(), call.pes.size, rank, starts(ends.from, offset_by(c.source, mine.source)),
+             starts(ends.to, offset_by(c.dest, mine.dest))},
+            mine.count);
+  } else if (!try_kernel(call, rank, c, arithmetic, ends, 0)) {
+    combine_staged(call, rank, c, arithmetic);
+  }
+}
+
 }  // namespace
 
 void combine_in_buffer(Arithmetic arithmetic, Spread spread, int members, int rank, char* values,
@@ -81,43 +126,14 @@ void combine_pair(Arithmetic arithmetic, std::span<char> mine, const char* their
 
 void work_directly(const HostCall& call, int rank, const Collective& c, Arithmetic arithmetic,
                    std::size_t before) {
+  if (c.combines()) return combine_directly(call, rank, c, arithmetic);
   // A kernel's broadcast shares out the work, so a member that fell back would leave a gap.
   const bool may_launch = call.fabric.view.gpu != nullptr && c.count != 0 &&
                           c.verb != Verb::kBroadcast && c.verb != Verb::kAlltoallv;
   if (c.verb == Verb::kCollect && may_launch)
     static_cast<void>(call.fabric.peers_of(Extent{"dest", c.dest, before + c.count, c.element}));
-  if (!c.combines() && !may_launch) return move_data(call, rank, c, before);
-  const auto by_copies = [&] {
-    c.combines() ? combine_staged(call, rank, c, arithmetic) : move_data(call, rank, c, before);
-  };
-  const Segment& from = *call.fabric.find(c.source_extent(call.pes.size));
-  const Segment& to = *call.fabric.find(c.dest_extent(call.pes.size));
-  const Stretch mine = stretch_of(c, rank, call.pes.size);
-  if (c.combines() && mine.count == 0) return;
-  if (call.fabric.view.network != nullptr) {
-    const auto is_far = [&](int pe) {
-      return from.to_peer[pe] == kFarPeer || to.to_peer[pe] == kFarPeer;
-    };
-    if (std::ranges::any_of(list_of(call.pes), is_far)) return by_copies();
-  }
-  if (c.combines() && from.gpu == nullptr && to.gpu == nullptr) {
-    const auto starts = [&](const Segment& segment, char* start) {
-      return Starts{start, segment.to_peer + call.pes.start, call.pes.stride};
-    };
-    combine(arithmetic,
-            {c.spread(), call.pes.size, rank, starts(from, offset_by(c.source, mine.source)),
-             starts(to, offset_by(c.dest, mine.dest))},
-            mine.count);
-    return;
-  }
-  const Work work{.kind = Work::Kind::kCollective,
-                  .collective = c,
-                  .arithmetic = arithmetic,
-                  .team = {call.fabric.view.near_gpus.indices_of(call.pes), rank, nullptr},
-                  .operand = before};
-  if (to.gpu == nullptr || from.gpu != to.gpu || !arithmetic.runs_on_gpu() ||
-      !to.gpu->try_kernel(work, bytes_moved(c, call.pes.size)))
-    by_copies();
+  if (!may_launch || !try_kernel(call, rank, c, arithmetic, {call, c}, before))
+    move_data(call, rank, c, before);
 }
 
 }  // namespace symheap::core

@@ -108,7 +108,8 @@ void HostFabric::put_indirectly(const HostView& view, const char* routine, const
   bounce(
       strides,
       [&](char* buffer, std::size_t at, const Strides& part) {
-        view.gpu->copy(buffer, from + at, part, Way::kDownload);
+        view.gpu->copy(buffer, from + at, part,
+                       view.gpu->gpu().holds(from) ? Way::kDownload : Way::kAny);
         view.gpu->finish();
       },
       [&](std::size_t at, char* buffer, const Strides& part) {
@@ -134,7 +135,7 @@ void HostFabric::get_indirectly(const HostView& view, const char* routine, void*
         view.network->settle();
       },
       [&](std::size_t at, char* buffer, const Strides& part) {
-        view.gpu->copy(to + at, buffer, part, Way::kUpload);
+        view.gpu->copy(to + at, buffer, part, view.gpu->gpu().holds(to) ? Way::kUpload : Way::kAny);
         view.gpu->finish();
       });
 }

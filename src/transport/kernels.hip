@@ -16,36 +16,22 @@ bool upload(const void* state, void* stream) {
   return upload_constant(library_state, state, stream);
 }
 
-// Blocks wait only for the one that claimed the ticket, which is running.
-__device__ bool pass_gate(Gate& gate, GateClaim& claim, std::uint64_t ticket) {
-  if (load_relaxed(&claim.claimed) != ticket &&
-      apply_atomic(AtomicOp::kSwap, &claim.claimed, ticket) != ticket) {
-    store_relaxed(&claim.verdict, ask_at_gate(gate, ticket));
-  }
-  std::uint64_t verdict = 0;
-  while ((verdict = load_relaxed(&claim.verdict)) < 2 * ticket) {
-  }
-  return verdict % 2 == 1;
-}
-
-struct WithWholeGpu : Appetite<16, 4, 2> {
-  static constexpr int kLooseDepth = 8;
-};
+using WithWholeGpu = Appetite<16, 4, 2>;
 
 template <class Appetite>
-SYMHEAP_DEVICE_INLINE void do_collective(const Work& work) {
+SYMHEAP_DEVICE_INLINE void work_on_peers(const Work& work) {
   const Call<Grid, DeviceFabric> call{{}, {library_state, "a collective"}, work.team.pes};
   const Collective& c = work.collective;
   const int rank = work.team.rank;
   if (c.combines()) {
     with_reducer(work.arithmetic,
                  [&](auto reducer) { combine_data<Appetite>(call, rank, c, reducer); });
-  } else if (!fan_out(call, rank, c)) {
-    move_data(call, rank, c,
-              work.team.control == nullptr
-                  ? work.operand
-                  : place_in_collect(call, rank, c, offers_of(call, work.team)));
+    return;
   }
+  const std::size_t before = work.team.control == nullptr
+                                 ? work.operand
+                                 : place_in_collect(call, rank, c, offers_of(call, work.team));
+  if (!fan_out(call, rank, c, before)) move_data(call, rank, c, before);
 }
 
 template <class Group>
@@ -77,16 +63,26 @@ SYMHEAP_DEVICE_COLD void meet_around_work(const StreamBarrier& opening, bool clo
                         : opening);
 }
 
-__global__ void __launch_bounds__(kWorkThreads, 3) do_work(const SYMHEAP_IN_PLACE GatedWork job) {
-  if (job.gate != nullptr &&
-      Block::broadcast(
-          Block::rank() == 0 && pass_gate(*job.gate, *job.claim, job.ticket) ? 1 : 0) == 0) {
-    return;
-  }
-  if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, false);
-  job.work.kind == Work::Kind::kCollective ? do_collective<WithWholeGpu>(job.work)
-                                           : copy_or_zero(Grid{}, job.work);
-  if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, true);
+__global__ void __launch_bounds__(kWorkThreads, 3)
+    do_collective(const SYMHEAP_IN_PLACE GatedWork job) {
+  await_earlier_kernels();
+  through_gate<Block>(job.ticket, [&]() SYMHEAP_INLINED {
+    if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, false);
+    work_on_peers<WithWholeGpu>(job.work);
+    if (job.opening.team != SHMEM_TEAM_INVALID) meet_around_work(job.opening, true);
+  });
+}
+
+__global__ void __launch_bounds__(kWorkThreads, 3) do_copy(const SYMHEAP_IN_PLACE GatedWork job) {
+  await_earlier_kernels();
+  through_gate<Block>(job.ticket, [&]() SYMHEAP_INLINED { copy_or_zero(Grid{}, job.work); });
+}
+
+// Each block is one wave of 32 registers. It fits wherever a kernel of the program's does, and so
+// never makes one queue behind it.
+__global__ void __launch_bounds__(1024, 2) do_copy_lightly(const SYMHEAP_IN_PLACE GatedWork job) {
+  await_earlier_kernels();
+  through_gate<Wave>(job.ticket, [&]() SYMHEAP_INLINED { copy_or_zero(Frugal<Grid>{}, job.work); });
 }
 
 SYMHEAP_DEVICE_INLINE std::uint64_t do_on_word(const Work& work) {
@@ -119,14 +115,20 @@ SYMHEAP_DEVICE_INLINE void serve(const Work& work, Desk& desk, std::uint32_t num
   store_relaxed(&desk.answer, {flagged(number, result), flagged(number, result >> 32)});
 }
 
-// Copies the desk's order, and returns whether all of it has that number.
-SYMHEAP_DEVICE_INLINE bool take_order(const Desk& desk, std::uint32_t number, void* order) {
+// Starts to read this thread's part of the desk's order.
+SYMHEAP_DEVICE_INLINE WordPair look_at(const Desk& desk) {
+  const unsigned i = 2 * Block::rank();
+  return i < kOrderWords ? load_relaxed(reinterpret_cast<const WordPair*>(desk.order + i))
+                         : WordPair{};
+}
+
+// Copies the order, and returns whether all of it has that number.
+SYMHEAP_DEVICE_INLINE bool take_order(const WordPair& seen, std::uint32_t number, void* order) {
   bool is_whole = true;
-  if (const unsigned i = 2 * Block::rank(); i < kOrderWords) {
-    const WordPair pair = load_relaxed(reinterpret_cast<const WordPair*>(desk.order + i));
-    const std::uint64_t data = data_of(pair);
-    memcpy(static_cast<std::uint64_t*>(order) + i / 2, &data, sizeof data);
-    is_whole = both(pair.first >> 32 == number, pair.second >> 32 == number);
+  if (2 * Block::rank() < kOrderWords) {
+    const std::uint64_t data = data_of(seen);
+    memcpy(static_cast<std::uint64_t*>(order) + Block::rank(), &data, sizeof data);
+    is_whole = both(seen.first >> 32 == number, seen.second >> 32 == number);
   }
   return __syncthreads_and(is_whole ? 1 : 0) != 0;
 }
@@ -136,6 +138,7 @@ SYMHEAP_DEVICE_INLINE void attend(const Visit& visit, const Bulk& bulk) {
   alignas(Work) __shared__ char order[sizeof(Work)];
   const Work& work = *reinterpret_cast<const Work*>(order);
   Desk& desk = *visit.desk;
+  await_earlier_kernels();
   if (Block::rank() == 0) store_relaxed(&desk.presence, 2 * visit.earlier_visits + 1);
   const std::uint32_t arrival = gpu_cycles();
   std::uint32_t last_order = arrival;
@@ -144,7 +147,12 @@ SYMHEAP_DEVICE_INLINE void attend(const Visit& visit, const Bulk& bulk) {
     return gpu_cycles() - last_order < kLongestIdle && gpu_cycles() - arrival < kLongestVisit;
   };
   while (__syncthreads_and(stays() ? 1 : 0) != 0) {
-    if (!take_order(desk, number, order)) continue;
+    // The first look after an answer passes the next order on the bus, so a second follows it.
+    const WordPair early = look_at(desk);
+    for (const std::uint32_t start = gpu_cycles(); gpu_cycles() - start < kBetweenLooks;) {
+    }
+    const WordPair late = look_at(desk);
+    if (!take_order(early, number, order) && !take_order(late, number, order)) continue;
     if (work.kind == Work::Kind::kLeave) break;
     serve(work, desk, number++, bulk);
     last_order = gpu_cycles();
@@ -154,16 +162,15 @@ SYMHEAP_DEVICE_INLINE void attend(const Visit& visit, const Bulk& bulk) {
   store_relaxed(&desk.presence, 2 * visit.earlier_visits + 2);
 }
 
-// One wave of 32 registers. It fits wherever a kernel of the program's does, and so never makes one
-// queue behind it.
+// It takes the room of a block of do_copy_lightly.
 __global__ void __launch_bounds__(1024, 2) attend_lightly(const Visit visit) {
   attend(visit, [](const Work& work) { copy_or_zero(Frugal<Grid>{}, work); });
 }
 
-// It takes the room of a block of do_work. A larger appetite would only slow the build.
+// It takes the room of a block of do_collective. A larger appetite would only slow the build.
 __global__ void __launch_bounds__(kWorkThreads, 3) attend_fully(const Visit visit) {
   attend(visit, [](const Work& work) {
-    work.kind == Work::Kind::kCollective ? do_collective<Appetite<16, 2, 1>>(work)
+    work.kind == Work::Kind::kCollective ? work_on_peers<Appetite<16, 2, 1>>(work)
                                          : copy_or_zero(Grid{}, work);
   });
 }
@@ -182,6 +189,7 @@ SYMHEAP_DEVICE_INLINE void do_word_step(const BlockCall& call, const StreamStep&
 }
 
 __global__ void __launch_bounds__(kStepThreads) do_step(const SYMHEAP_IN_PLACE StreamStep step) {
+  await_earlier_kernels();
   const DeviceFabric fabric{library_state, step.routine};
   const BlockCall call{{}, fabric, fabric.world()};
   switch (step.kind) {
@@ -210,6 +218,7 @@ __global__ void __launch_bounds__(kStepThreads) do_step(const SYMHEAP_IN_PLACE S
 }
 
 __global__ void __launch_bounds__(kStepThreads) do_far_step(const SYMHEAP_IN_PLACE FarStep step) {
+  await_earlier_kernels();
   const DeviceFabric fabric{library_state, step.routine};
   if (step.kind == FarStep::Kind::kCollective)
     return delegate(BlockCall{{}, fabric, fabric.world()}, step.team, step.collective,
@@ -224,18 +233,25 @@ __global__ void __launch_bounds__(kStepThreads) do_far_step(const SYMHEAP_IN_PLA
 }
 
 // A kernel of its own, as every large collective has two and a short one starts sooner.
-__global__ void do_barrier(const StreamBarrier meeting) { meet_on_stream(meeting); }
+__global__ void do_barrier(const StreamBarrier meeting) {
+  await_earlier_kernels();
+  meet_on_stream(meeting);
+}
 
-__global__ void visit_mailbox() { serve_mailbox(library_state); }
+__global__ void visit_mailbox() {
+  await_earlier_kernels();
+  serve_mailbox(library_state);
+}
 
 }  // namespace
 
 Kernels library_kernels() {
-  return {
-      reinterpret_cast<const void*>(do_work),       reinterpret_cast<const void*>(do_step),
-      reinterpret_cast<const void*>(do_far_step),   reinterpret_cast<const void*>(do_barrier),
-      reinterpret_cast<const void*>(visit_mailbox), reinterpret_cast<const void*>(attend_lightly),
-      reinterpret_cast<const void*>(attend_fully),  upload};
+  const auto entry = [](auto* kernel) { return reinterpret_cast<const void*>(kernel); };
+  return {entry(do_copy),       entry(do_copy_lightly),
+          entry(do_collective), entry(do_step),
+          entry(do_far_step),   entry(do_barrier),
+          entry(visit_mailbox), entry(attend_lightly),
+          entry(attend_fully),  upload};
 }
 
 }  // namespace symheap::core

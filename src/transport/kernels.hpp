@@ -1,6 +1,7 @@
 // The kernels behind stream calls and host calls on a GPU heap, and their parameters.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <symheap/algorithms/arithmetic.hpp>
@@ -37,9 +38,7 @@ struct StreamBarrier {
 
 struct GatedWork {
   Work work;
-  Gate* gate = nullptr;  // Null on a user's stream, where there is nothing to revoke.
-  GateClaim* claim = nullptr;
-  std::uint64_t ticket = 0;
+  Ticket ticket{};
   StreamBarrier opening{};  // With a team, one block does both barriers too.
 };
 
@@ -82,13 +81,19 @@ inline constexpr unsigned kWorkThreads = 256;
 inline constexpr unsigned kStepThreads = 512;
 
 // One block moves this much in about the time that a launch takes.
-inline constexpr std::size_t kOneBlockBytes = std::size_t{128} << 10;
-inline constexpr std::size_t kLargestForOneBlock = 2 * kOneBlockBytes;  // Where it saves two.
+inline constexpr std::size_t kOneBlockBytes = std::size_t{64} << 10;
+inline constexpr std::size_t kLargestForOneBlock = 4 * kOneBlockBytes;  // Where it saves more.
+
+// The bytes that a plain copy moves in the same time.
+inline std::size_t effort_of(const Strides& strides) {
+  return std::max(strides.bytes, sizeof(Vector)) * strides.blocks;
+}
 
 // What one member's part of a collective reads or writes, whichever is more.
 inline std::size_t bytes_moved(const Collective& c, int members) {
   const bool is_split = c.verb == Verb::kBroadcast || (c.combines() && !c.scatters());
-  return c.bytes() * (is_split ? 1 : members) * (c.verb == Verb::kAlltoalls ? 4 : 1);
+  return (c.verb == Verb::kAlltoalls ? effort_of({c.element, c.count}) : c.bytes()) *
+         (is_split ? 1 : members);
 }
 
 // The bytes of the stretch that it works on, doubled where a block takes half as much.
@@ -98,13 +103,15 @@ inline std::size_t bytes_per_pass(const Collective& c, int members) {
 
 // One pass of each block's loop for every 32 KiB, so that the GPU balances the load.
 inline unsigned blocks_for(std::size_t bytes) {
+  constexpr std::size_t kEach = 32 << 10;
   constexpr std::size_t kMost = 1U << 16;
-  const std::size_t blocks = bytes / (std::size_t{32} << 10) + 1;
-  return static_cast<unsigned>(blocks < kMost ? blocks : kMost);
+  return static_cast<unsigned>(std::clamp<std::size_t>((bytes + kEach - 1) / kEach, 1, kMost));
 }
 
 struct Kernels {
-  const void* do_work;
+  const void* do_copy;
+  const void* do_copy_lightly;
+  const void* do_collective;
   const void* do_step;
   const void* do_far_step;
   const void* do_barrier;
@@ -112,6 +119,10 @@ struct Kernels {
   const void* attend_lightly;
   const void* attend_fully;
   bool (*upload)(const void* state, void* stream);
+
+  [[nodiscard]] const void* for_work(const Work& work) const {
+    return work.kind == Work::Kind::kCollective ? do_collective : do_copy;
+  }
 };
 
 Kernels library_kernels();

@@ -118,7 +118,9 @@ void gather(Member& member, const Collective& c) {
       member.read(parcel.add(rank * pitch + at, bytes), source, bytes, rank);
     });
     parcel.share(member);
-    if (bytes == c.bytes() && !from_root) return deliver(0, parcel.assembled(total).data(), total);
+    // Small parts are joined, as each write to a GPU takes long.
+    if (bytes == c.bytes() && bytes < kLeastForALane && !from_root)
+      return deliver(0, parcel.assembled(total).data(), total);
     parcel.unpack(total, deliver);
   });
 }

@@ -49,7 +49,7 @@ Letter gather_in_lane(Member& member, const Letter& values, std::size_t bytes);
 // The sum of the counts of the lower ranks. No member returns before all have called.
 std::uint64_t count_before(Member& member, std::uint64_t count);
 
-// The others move each byte straight to where it is needed, between two barriers.
+// The others move each byte straight to where it is needed, once all members have met.
 inline bool has_two_levels(Verb verb) {
   return verb == Verb::kBroadcast || verb == Verb::kFcollect || verb == Verb::kReduce ||
          verb == Verb::kReduceScatter;

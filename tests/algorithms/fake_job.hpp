@@ -97,9 +97,7 @@ struct FakeGroup {
   [[nodiscard]] std::uint64_t broadcast(std::uint64_t bits) const {
     if (member == 0) pe->broadcast_slot = bits;
     sync();
-    bits = pe->broadcast_slot;
-    sync();
-    return bits;
+    return pe->broadcast_slot;
   }
 };
 

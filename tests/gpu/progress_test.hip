@@ -61,6 +61,25 @@ TEST_F(FullGpu, HostPutsAndGetsLandFromHostAndGpuBuffers) {
   expect_ok(hipFree(plain));
 }
 
+TEST_F(FullGpu, SoDoSmallAndStridedOnes) {
+  constexpr size_t kCount = 3000;
+  const Symmetric<uint8_t> words(4 * kCount);
+  const Bytes mine = random_bytes(kCount, shmem_my_pe());
+  write(words.get(), mine);
+  fill();
+  shmem_putmem(words.get() + kCount, words.get(), kCount, shmem_my_pe());
+  shmem_uint8_iput(words.get() + 2 * kCount, mine.data(), 2, 1, kCount, shmem_my_pe());
+  shmem_quiet();
+  Bytes seen(kCount);
+  shmem_uint8_iget(seen.data(), words.get() + 2 * kCount, 1, 2, kCount, shmem_my_pe());
+  EXPECT_TRUE(seen == mine);
+
+  // The kernel that was queued for the first put must not run late and copy this.
+  write(words.get(), Bytes(kCount));
+  release(SHMEM_SIGNAL_SET);
+  EXPECT_TRUE(read(words.get() + kCount, kCount) == mine);
+}
+
 TEST_F(FullGpu, AWaitingKernelAppliesTheHostsAtomic) {
   fill();
   release(SHMEM_SIGNAL_ADD);

@@ -93,6 +93,37 @@ TEST_F(Streams, ACopyBetweenDifferentAlignmentsArrives) {
   EXPECT_TRUE(read(dest, kBytes + 2) == expected);
 }
 
+// It lets the next kernel start long before it has written anything.
+__global__ void write_late(uint32_t* words, uint32_t value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+  for (int i = 0; i < 50; ++i) core::pause();
+  words[threadIdx.x] = value;
+}
+
+TEST_F(Streams, ACallWaitsForAKernelThatLetsItStartEarly) {
+  constexpr unsigned kWords = 64;
+  const Symmetric<uint64_t> flag(1);
+  std::vector<uint32_t> expected;
+  for (uint32_t round = 0; round < 30; ++round) {
+    uint32_t* dest = dest_.get() + size_t{round} * kWords;
+    write_late<<<1, kWords, 0, stream_>>>(source_.get(), round + 1);
+    if (round % 3 == 0)
+      shmemx_uint32_put_on_stream(dest, source_.get(), kWords, right_pe(), stream_);
+    if (round % 3 == 1) {
+      shmemx_uint32_put_signal_on_stream(dest, source_.get(), kWords, flag.get(), 1,
+                                         SHMEM_SIGNAL_ADD, right_pe(), stream_);
+    }
+    if (round % 3 == 2)
+      shmemx_uint32_max_reduce_on_stream(SHMEM_TEAM_WORLD, dest, source_.get(), kWords, stream_);
+    expected.insert(expected.end(), kWords, round + 1);
+  }
+  shmemx_barrier_all_on_stream(stream_);
+  finish_kernels();
+  EXPECT_EQ(read(dest_.get(), expected.size()), expected);
+}
+
 TEST_F(Streams, AGraphReplaysAThousandTimesWithChangingData) {
   const Symmetric<uint64_t> arrived(1);
   hipGraph_t graph{};

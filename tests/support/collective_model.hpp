@@ -31,6 +31,7 @@ struct Round {
   int members;
   int root;
   int slow_member;
+  std::size_t skew = 0;  // The source's further offset.
 
   static SYMHEAP_INLINE std::uint32_t mix(std::uint64_t value) {
     value = (value + 1) * 0x9e3779b97f4a7c15;
@@ -46,7 +47,8 @@ struct Round {
             mix(8 * number + 3) % 2 * (mix(8 * number + 4) % 4),
             members,
             static_cast<int>(mix(8 * number + 5) % members),
-            static_cast<int>(mix(8 * number + 6) % (4 * members))};
+            static_cast<int>(mix(8 * number + 6) % (4 * members)),
+            mix(8 * number + 7) % 2 * (mix(8 * number + 7) / 2 % 4)};
   }
 
   static SYMHEAP_INLINE std::size_t capacity(int members, std::size_t most) {
@@ -57,7 +59,7 @@ struct Round {
     return kind == Kind::kCollect ? mix(number + 77 * member) % (count + 1) : count;
   }
   [[nodiscard]] SYMHEAP_INLINE std::size_t source_words() const {
-    return kind == Kind::kAlltoall ? count * members : count;
+    return skew + (kind == Kind::kAlltoall ? count * members : count);
   }
   [[nodiscard]] SYMHEAP_INLINE std::size_t dest_words() const {
     return (kind >= Kind::kFcollect ? count * members : count) + 2 * kGuardWords;
@@ -100,6 +102,7 @@ struct Round {
                            const std::uint32_t* from) const {
     std::uint32_t* dest = guarded + kGuardWords;
     const std::size_t bytes = count_of(rank) * sizeof *dest;
+    from += skew;
     switch (kind) {
       case Kind::kSum:
       case Kind::kSumInPlace: return api.sum(dest, kind == Kind::kSum ? from : dest, count);
@@ -114,7 +117,7 @@ struct Round {
   // Each member of a group prepares and checks a share, and returns how many words are wrong.
   SYMHEAP_INLINE void prepare(int rank, std::uint32_t* guarded, std::uint32_t* from, unsigned first,
                               unsigned step) const {
-    for (std::size_t i = first; i < source_words(); i += step) from[i] = source(rank, i);
+    for (std::size_t i = first; i < source_words(); i += step) from[i] = source(rank, i - skew);
     for (std::size_t i = first; i < dest_words(); i += step) guarded[i] = before(rank, i);
   }
 

@@ -76,12 +76,26 @@ SYMHEAP_INLINE void barrier(const C& call, const Team& team, std::uint64_t diges
   }
   for_each_peer(
       [&](int, int pe) { fabric.store(fabric.control(&slots[team.rank].word, pe), word); });
-  check_arrival();  // Before any lane waits, since an AMD wave's run in lockstep.
+  // Before any lane waits, since an AMD wave's run in lockstep.
+  if constexpr (!kHasNote) check_arrival();
   if (first < team.pes.size) {
-    for_each_peer([&](int rank, int) {
-      fabric.wait([&] { return load_relaxed(&slots[rank].word) == word; },
-                  [&] { return goal_of(team, my_step, word >> 2); });
-    });
+    // A GPU's lone thread would otherwise wait for its memory once for each peer.
+    constexpr int kAtOnce = !kHasNote && std::is_same_v<decltype(C::group), Thread> ? 4 : 1;
+    SYMHEAP_NO_UNROLL
+    for (int base = first; base < team.pes.size; base += kAtOnce * step) {
+      if (kAtOnce == 1 && base == team.rank) continue;
+      const auto have_come = [&] {
+        bool all = true;
+        SYMHEAP_UNROLL
+        for (int k = 0; k < kAtOnce; ++k) {
+          const int rank = kAtOnce == 1 ? base : static_cast<int>(unhoisted(base)) + k;
+          const bool is_peer = kAtOnce == 1 || both(rank < team.pes.size, rank != team.rank);
+          all = both(all, load_relaxed_if(is_peer, &slots[rank].word) == (is_peer ? word : 0));
+        }
+        return all;
+      };
+      fabric.wait(have_come, [&] { return goal_of(team, my_step, word >> 2); });
+    }
     fabric.acquire();  // Pairs with the peers' releases.
     if constexpr (kHasNote) for_each_peer([&](int rank, int) { read(rank, slots[rank].note); });
   }

@@ -198,6 +198,12 @@ struct Call {
     fabric.require_atomics(word, pes.world_pe(pe));
   }
 
+  // Has `share(members)` run by those members that it takes to move so many bytes.
+  template <class Share>
+  SYMHEAP_INLINE void share_out(std::size_t /*bytes*/, const Share& share) const {
+    share(group);
+  }
+
   // Runs `action` once for the group, after every member's earlier accesses and before their
   // later ones. Every member gets the result.
   template <class Action>

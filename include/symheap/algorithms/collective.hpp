@@ -144,8 +144,14 @@ SYMHEAP_INLINE void announce_counts(const C& call, int rank, const Collective& c
   }
 }
 
-// This member's part of a collective that only moves data. For a collect, `before` is the count of
-// elements that lower members contribute. Members start with different peers, to spread the load.
+// Where in dest this member's bytes go. For a collect, `before` is the count of elements that lower
+// members contribute.
+SYMHEAP_INLINE std::size_t place_in_dest(const Collective& c, int rank, std::size_t before) {
+  return (c.verb == Verb::kCollect ? before : rank * c.count) * c.element;
+}
+
+// This member's part of a collective that only moves data. Members start with different peers, to
+// spread the load.
 template <class C>
 SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std::size_t before) {
   const Frugal<decltype(C::group)> group{call.group};
@@ -155,7 +161,7 @@ SYMHEAP_INLINE void move_data(const C& call, int rank, const Collective& c, std:
                     call.fabric.locate(c.source_extent(1), call.pes.world_pe(c.root)), c.bytes());
     return;
   }
-  const std::size_t place = (c.verb == Verb::kCollect ? before : rank * c.count) * c.element;
+  const std::size_t place = place_in_dest(c, rank, before);
   if (c.verb == Verb::kAlltoallv) announce_counts(call, rank, c);
   const auto counts = call.fabric.peers_of(Extent{
       "send_counts", c.send_counts, c.verb == Verb::kAlltoallv ? 1U : 0U, sizeof(std::size_t)});
@@ -215,28 +221,43 @@ SYMHEAP_INLINE void combine_data(const C& call, int rank, const Collective& c, R
       mine.count);
 }
 
-// A broadcast or an fcollect in which each vector is loaded once and stored on every member. Each
+// A broadcast or a collect in which each vector is loaded once and stored on every member. Each
 // member hands on one part of a broadcast, which spares the root's link. Returns false, and does
-// nothing, unless everything is in whole vectors.
+// nothing, unless everything is in whole words.
 template <class C>
-SYMHEAP_INLINE bool fan_out(const C& call, int rank, const Collective& c) {
+SYMHEAP_INLINE bool fan_out(const C& call, int rank, const Collective& c, std::size_t before) {
+  using Unit = std::uint32_t;
   const bool from_root = c.verb == Verb::kBroadcast;
-  if ((!from_root && c.verb != Verb::kFcollect) ||
-      (address_of(c.dest) | address_of(c.source) | c.bytes()) % sizeof(Vector) != 0)
+  const std::size_t place = from_root ? 0 : place_in_dest(c, rank, before);
+  if (c.verb > Verb::kFcollect || c.count == 0 ||
+      (address_of(c.dest) | address_of(c.source) | c.bytes() | place) % sizeof(Unit) != 0)
     return false;
-  const Stretch mine =
-      from_root ? stretch_of(c, rank, call.pes.size) : Stretch{0, rank * c.bytes(), c.count};
-  const auto* from = reinterpret_cast<const Vector*>(call.fabric.peers_of(c.source_extent(1))(
-      offset_by(c.source, mine.source), call.pes.world_pe(from_root ? c.root : rank)));
-  const auto dests = call.fabric.peers_of(c.dest_extent(1));
+  const Stretch mine = from_root ? stretch_of(c, rank, call.pes.size) : Stretch{0, place, c.count};
+  const char* from = call.fabric.peers_of(c.source_extent(1))(
+      offset_by(c.source, mine.source), call.pes.world_pe(from_root ? c.root : rank));
+  char* to = offset_by(c.dest, mine.dest);
+  const auto dests = call.fabric.peers_of(Extent{"dest", to, mine.count, c.element});
+  const auto store = [&](std::size_t offset, auto value) {
+    SYMHEAP_NO_UNROLL
+    for (int member = 0; member < call.pes.size; ++member)
+      *reinterpret_cast<decltype(value)*>(dests(to + offset, call.pes.world_pe(member))) = value;
+  };
+  const Packing<Vector, Unit> packing(to, mine.count * c.element);
+  const Frugal<decltype(C::group)> group{call.group};
+  in_batches<1>(
+      group, static_cast<unsigned>(packing.units),
+      [&](unsigned i) { return *reinterpret_cast<const Unit*>(from + packing.unit_at(i)); },
+      [&](unsigned i, Unit unit) { store(packing.unit_at(i), unit); });
+  const bool is_aligned = packing.aligns(from);
+  from += packing.head;
+  to += packing.head;
   in_batches(
-      call.group, mine.count * c.element / sizeof(Vector), [&](std::size_t i) { return from[i]; },
-      [&](std::size_t i, const Vector& vector) {
-        for (int member = 0; member < call.pes.size; ++member) {
-          reinterpret_cast<Vector*>(
-              dests(offset_by(c.dest, mine.dest), call.pes.world_pe(member)))[i] = vector;
-        }
-      });
+      group, packing.packs,
+      [&](std::size_t i) {
+        const char* at = from + i * sizeof(Vector);
+        return is_aligned ? *reinterpret_cast<const Vector*>(at) : load_unaligned<Vector, Unit>(at);
+      },
+      [&](std::size_t i, const Vector& vector) { store(i * sizeof(Vector), vector); });
   return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <symheap/algorithms/batches.hpp>
 #include <symheap/algorithms/call.hpp>
 #include <symheap/port/numbers.hpp>
 #include <symheap/port/vector.hpp>
@@ -102,19 +103,18 @@ struct Appetite {
   static constexpr std::size_t kBytes = kPackBytes;
   static constexpr int kMembers = kMembersAtOnce;
   static constexpr int kDepth = kPacksAtOnce;
-  static constexpr int kLooseDepth = kPackBytes > sizeof(Vector) ? 2 : 2 * kPacksAtOnce;
 };
 
 using InUsersKernel = Appetite<16, 4, 1>;  // Loads in flight hide latency, but take registers.
 using ForAPair = Appetite<16, 2, 2>;
 using OnCpu = Appetite<64, 1, 1>;  // Any more, and the totals no longer stay in registers.
 
-// Combines packs `first` to `last`. An element is read on all members before it is written on any
-// whose value is still needed, so dest may be the source.
+// Combines `count` packs, which `offset_of` places. An element is read on all members before it is
+// written on any whose value is still needed, so dest may be the source.
 template <class T, Op kOp, std::size_t kBytes, int kMembersAtOnce, int kDepth, class Group,
-          class Shape>
-SYMHEAP_INLINE void combine_packs(const Group& group, const Shape& c, std::size_t first,
-                                  std::size_t last) {
+          class Shape, class Places>
+SYMHEAP_INLINE void combine_packs(const Group& group, const Shape& c, std::size_t count,
+                                  const Places& offset_of, bool is_source_aligned) {
   using Packed = Pack<T, kBytes>;
   // Narrow elements would each take a register while they wait.
   using Loaded =
@@ -122,26 +122,35 @@ SYMHEAP_INLINE void combine_packs(const Group& group, const Shape& c, std::size_
                          std::conditional_t<(sizeof(T) < 4 && kBytes == 8), std::uint64_t, Packed>>;
   const unsigned step = group.size();
   SYMHEAP_NO_UNROLL
-  for (std::size_t at = first + group.rank(); at < last; at += kDepth * step) {
+  for (std::size_t at = group.rank(); at < count; at += kDepth * step) {
     const auto each_pack = [&](const auto& action) {
       SYMHEAP_UNROLL
       for (int d = 0; d < kDepth; ++d) {
-        if (d == 0 || at + d * step < last) action(d, at + d * step);
+        if (d == 0 || at + d * step < count) action(d, offset_of(at + d * step));
       }
     };
     Total<T, kOp, kBytes> total[kDepth] = {};
     const auto write = [&](int rank) {
-      auto* dest = reinterpret_cast<Packed*>(c.dest(rank));
-      each_pack([&](int d, std::size_t i) { dest[i] = total[d].packed(); });
+      char* dest = c.dest(rank);
+      each_pack([&](int d, std::size_t offset) {
+        *reinterpret_cast<Packed*>(dest + offset) = total[d].packed();
+      });
     };
     SYMHEAP_NO_UNROLL
     for (int base = 0; base < c.members; base += kMembersAtOnce) {
       Loaded loaded[kMembersAtOnce][kDepth] = {};
-      SYMHEAP_UNROLL
-      for (int m = 0; m < kMembersAtOnce; ++m) {
-        if (base + m >= c.members) break;
-        const auto* source = reinterpret_cast<const Loaded*>(c.source(base + m));
-        each_pack([&](int d, std::size_t i) { loaded[m][d] = source[i]; });
+      const auto load_all = [&](const auto& load) {
+        SYMHEAP_UNROLL
+        for (int m = 0; m < kMembersAtOnce; ++m) {
+          if (base + m >= c.members) break;
+          const char* source = c.source(base + m);
+          each_pack([&](int d, std::size_t offset) { loaded[m][d] = load(source + offset); });
+        }
+      };
+      if (alignof(Packed) == alignof(T) || is_source_aligned) {
+        load_all([](const char* from) { return *reinterpret_cast<const Loaded*>(from); });
+      } else if constexpr (alignof(Packed) != alignof(T)) {
+        load_all([](const char* from) { return load_unaligned<Loaded, T>(from); });
       }
       SYMHEAP_UNROLL
       for (int m = 0; m < kMembersAtOnce; ++m) {
@@ -173,20 +182,13 @@ struct Reducer {
         Appetite::kBytes / (kCompares && Appetite::kBytes == sizeof(Vector) ? 4 : 2);
     constexpr std::size_t kBytes =
         kMostElements * sizeof(T) < Appetite::kBytes ? kMostElements * sizeof(T) : Appetite::kBytes;
-    constexpr std::size_t kPerPack = kBytes / sizeof(T);
-    std::size_t done = 0;
-    if (kPerPack > 1 &&
-        (address_of(c.source(0)) | address_of(c.dest(c.receiver))) % alignof(Pack<T, kBytes>) ==
-            0) {
-      combine_packs<T, kOp, kBytes, Appetite::kMembers, Appetite::kDepth>(group, c, 0,
-                                                                          count / kPerPack);
-      done = count / kPerPack * kPerPack;
-    }
-    // Single elements, of which more are in flight to make up for their size.
-    constexpr int kDepth = kPerPack == 1    ? 1
-                           : sizeof(T) == 8 ? Appetite::kLooseDepth / 2
-                                            : Appetite::kLooseDepth;
-    combine_packs<T, kOp, sizeof(T), Appetite::kMembers, kDepth>(group, c, done, count);
+    const Packing<Pack<T, kBytes>, T> packing(c.dest(c.receiver), count * sizeof(T));
+    combine_packs<T, kOp, sizeof(T), Appetite::kMembers, 1>(
+        group, c, packing.units, [&](std::size_t i) { return packing.unit_at(i); }, true);
+    combine_packs<T, kOp, kBytes, Appetite::kMembers, Appetite::kDepth>(
+        group, c, packing.packs,
+        [head = packing.head](std::size_t i) { return unhoisted(head) + i * kBytes; },
+        packing.aligns(c.source(0)));
   }
 };
 

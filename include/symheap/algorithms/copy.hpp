@@ -16,23 +16,40 @@ struct CopyPlan {
   unsigned shift;  // How far the body's source is past a vector boundary.
 };
 
-template <class Group>
-SYMHEAP_INLINE CopyPlan plan_copy(const Group& group, const char* to, const char* from,
-                                  std::size_t bytes, unsigned unit) {
+SYMHEAP_INLINE CopyPlan plan_copy(const char* to, const char* from, std::size_t bytes) {
   constexpr unsigned kVector = sizeof(Vector);
-  constexpr unsigned kLine = 128;
-  constexpr std::size_t kWorthWholeLines = std::size_t{256} << 10;
-  if (bytes <= std::size_t{3} * kVector || bytes <= 2 * unit * group.size() ||
-      group.size() < Group::kLanes)
-    return {bytes / 2 & -std::size_t{unit}, 0, 0};
-
-  const unsigned boundary = bytes < kWorthWholeLines ? kVector : kLine;
+  const unsigned boundary = boundary_for(bytes);
   const auto shift = static_cast<unsigned>((address_of(from) - address_of(to)) % kVector);
   auto head = static_cast<unsigned>(-address_of(to) & (boundary - 1));
   // A shifted body reads whole vectors on both sides of its bytes.
   if (head < shift) head += boundary;
   const std::size_t overread = -shift % kVector;
   return {head, (bytes - head - overread) / kVector * kVector, shift};
+}
+
+// For what is too short to have a body, and for a group that is less than a wave.
+template <class Unit, class Reader, class Group>
+SYMHEAP_INLINE void copy_without_vectors(const Group& group, char* to, const char* from,
+                                         std::size_t bytes) {
+  constexpr int kEach = Group::kLanes > 1 || kIsFrugal<Group> ? 4 : sizeof(Unit) < 4 ? 12 : 6;
+  const Frugal<Group> rare{group};
+  const unsigned step = rare.size() * sizeof(Unit);
+  const unsigned first = rare.rank() * sizeof(Unit);
+  to += first;
+  from += first;
+  SYMHEAP_NO_UNROLL
+  for (auto left = static_cast<std::ptrdiff_t>(bytes - first); left > 0;
+       left -= kEach * step, to += kEach * step, from += kEach * step) {
+    const unsigned reach = left < kEach * step ? static_cast<unsigned>(left) : kEach * step;
+    Unit units[kEach];
+    SYMHEAP_UNROLL
+    for (unsigned k = 0; k < kEach; ++k)
+      units[k] = Reader::load_if(k * step < reach, reinterpret_cast<const Unit*>(from + k * step));
+    SYMHEAP_UNROLL
+    for (unsigned k = 0; k < kEach; ++k) {
+      if (k * step < reach) *reinterpret_cast<Unit*>(to + k * step) = units[k];
+    }
+  }
 }
 
 // Head and tail go side by side. The last members come first, so that in a block other waves start
@@ -233,13 +250,28 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
       const unsigned at = rare.rank() * unit;
       return copy_unit<Reader>(to + at, from + at, at < static_cast<unsigned>(bytes) ? unit : 0);
     }
-    const CopyPlan plan = plan_copy(rare, to, from, bytes, unit);
+    // A wave takes what keeps the length from being as well aligned as the addresses on the side.
+    const bool is_whole_wave =
+        !kIsFrugal<Group> && Group::kLanes >= 8 && rare.size() >= Group::kLanes;
+    const unsigned wide =
+        is_whole_wave ? widest_unit(static_cast<unsigned>(address_of(to) | address_of(from)))
+                      : unit;
+    if (bytes <= 3 * sizeof(Vector) || bytes <= 4 * wide * rare.size() ||
+        rare.size() < Group::kLanes) {
+      const std::size_t whole = bytes & -std::size_t{wide};
+      const std::size_t odd = whole + rare.rank() * unit;
+      const Carried<Reader> end(from + odd, is_whole_wave && odd < bytes ? unit % 8 : 0);
+      with_widest_unit<std::uint64_t>(wide, [&](auto zero) {
+        copy_without_vectors<decltype(zero), Reader>(group, to, from, whole);
+      });
+      return end.store(to + odd);
+    }
+    const CopyPlan plan = plan_copy(to, from, bytes);
     if constexpr (Reader::kCanPrefetch && Group::kOneWave) {  // The body comes while the edges do.
       if (const unsigned line = rare.rank() * 128; line < plan.body) Reader::prefetch(from + line);
     }
     with_widest_unit<std::uint64_t>(
         unit, [&](auto zero) { copy_edges<decltype(zero), Reader>(group, to, from, bytes, plan); });
-    if (plan.body == 0) return;
     to += plan.head;
     from = from + plan.head - plan.shift;
     bytes = plan.body;

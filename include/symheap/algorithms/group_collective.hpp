@@ -12,7 +12,8 @@ SYMHEAP_INLINE void direct_work(const C& call, int rank, const Collective& c, R 
                                 std::size_t before) {
   if constexpr (std::is_same_v<R, NoReducer>) {
     // A broadcast is shared out as a stream's is, since members may call from either.
-    if (c.verb != Verb::kBroadcast || !fan_out(call, rank, c)) move_data(call, rank, c, before);
+    if (c.verb != Verb::kBroadcast || !fan_out(call, rank, c, before))
+      move_data(call, rank, c, before);
   } else if (call.pes.size <= 2) {
     combine_data<ForAPair>(call, rank, c, reducer);
   } else {
@@ -36,7 +37,7 @@ SYMHEAP_INLINE void group_collective(const C& world_call, const Team& team, cons
   check_collective(call, team.rank, c);
   if (c.is_empty()) {
     call.group.sync();
-  } else if (is_small(team, c, kLargestSmallFor<decltype(C::group)>)) {
+  } else if (is_small(team, c, kMostEffort<decltype(C::group)>)) {
     small_exchange(call, team, c, reducer,
                    [&](const Packets<C>& packets) { receive_packets(packets, c, reducer); });
   } else {

@@ -15,9 +15,11 @@ enum class Completion { kBlocking, kNonBlocking };
 template <class C>
 SYMHEAP_INLINE void put(const C& call, Completion completion, void* dest, const void* source,
                         std::size_t count, std::uint32_t element, int pe) {
-  const auto to = call.array({"dest", dest, count, element}, pe, "source", source);
   call.group.sync();
-  call.fabric.put(call.group, to, source, count * element);
+  call.share_out(count * element, [&](const auto& members) SYMHEAP_INLINED {
+    const auto to = call.array({"dest", dest, count, element}, pe, "source", source);
+    call.fabric.put(members, to, source, count * element);
+  });
   if (completion == Completion::kBlocking) call.fabric.settle();
   call.group.sync();
 }
@@ -25,9 +27,11 @@ SYMHEAP_INLINE void put(const C& call, Completion completion, void* dest, const 
 template <class C>
 SYMHEAP_INLINE void get(const C& call, Completion completion, void* dest, const void* source,
                         std::size_t count, std::uint32_t element, int pe) {
-  const auto from = call.array({"source", source, count, element}, pe, "dest", dest);
   call.group.sync();
-  call.fabric.get(call.group, dest, from, count * element);
+  call.share_out(count * element, [&](const auto& members) SYMHEAP_INLINED {
+    const auto from = call.array({"source", source, count, element}, pe, "dest", dest);
+    call.fabric.get(members, dest, from, count * element);
+  });
   if (completion == Completion::kBlocking) call.fabric.settle();
   call.group.sync();
 }
@@ -80,10 +84,13 @@ template <class C>
 SYMHEAP_INLINE void put_signal(const C& call, Completion completion, void* dest, const void* source,
                                std::size_t count, std::uint32_t element, std::uint64_t* sig_addr,
                                std::uint64_t signal, int sig_op, int pe) {
-  const auto to = call.array({"dest", dest, count, element}, pe, "source", source);
-  const auto flag = signal_word(call, sig_addr, sig_op, pe);
+  decltype(signal_word(call, sig_addr, sig_op, pe)) flag{};
   call.group.sync();
-  call.fabric.put_ahead(call.group, to, source, count * element);
+  call.share_out(count * element, [&](const auto& members) SYMHEAP_INLINED {
+    const auto to = call.array({"dest", dest, count, element}, pe, "source", source);
+    flag = signal_word(call, sig_addr, sig_op, pe);
+    call.fabric.put_ahead(members, to, source, count * element);
+  });
   call.group.sync_for_release();
   if (call.group.rank() == 0) {
     call.fabric.release();  // Orders the data before the signal; pairs with the waiter's acquire.
@@ -159,13 +166,15 @@ SYMHEAP_INLINE auto strided_remote(const C& call, Direction direction, const Str
 
 template <class C>
 SYMHEAP_INLINE void copy_strided(const C& call, Direction direction, const StridedCopy& c, int pe) {
-  const auto remote = strided_remote(call, direction, c, pe);
   call.group.sync();
-  if (direction == Direction::kPut) {
-    call.fabric.put(call.group, remote, c.source, c.strides());
-  } else {
-    call.fabric.get(call.group, c.dest, remote, c.strides());
-  }
+  call.share_out(c.nblocks * c.bsize * c.element, [&](const auto& members) SYMHEAP_INLINED {
+    const auto remote = strided_remote(call, direction, c, pe);
+    if (direction == Direction::kPut) {
+      call.fabric.put(members, remote, c.source, c.strides());
+    } else {
+      call.fabric.get(members, c.dest, remote, c.strides());
+    }
+  });
   call.fabric.settle();
   call.group.sync();
 }

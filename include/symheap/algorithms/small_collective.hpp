@@ -53,19 +53,24 @@ SYMHEAP_INLINE void with_packet_data(const void* buffer, const Collective& c,
   }
 }
 
-// A thread or a wave takes about as long for ten packets a lane as for two barriers. Blocks may
-// differ in size between PEs, so theirs does not depend on it.
+// The effort that takes a thread or a wave as long as the direct form. Blocks may differ in size
+// between PEs, so theirs does not depend on it.
+inline constexpr std::size_t kAnyEffort = ~std::size_t{0};
 template <class Group, class = void>
-inline constexpr std::size_t kLargestSmallFor = kLargestSmall;
+inline constexpr std::size_t kMostEffort = kAnyEffort;
 template <class Group>
-inline constexpr std::size_t kLargestSmallFor<Group, std::enable_if_t<Group::kOneWave>> =
-    std::size_t{10} * kPacketBytes * Group::kLanes;
+inline constexpr std::size_t kMostEffort<Group, std::enable_if_t<Group::kOneWave>> =
+    std::size_t{256} * Group::kLanes;
 
 SYMHEAP_INLINE bool is_small(const Team& team, const Collective& c,
-                             std::size_t largest = kLargestSmall) {
+                             std::size_t most_effort = kAnyEffort) {
+  const std::size_t packets = (c.bytes() + kPacketBytes - 1) / kPacketBytes;
+  // A broadcast receives from one member, and a scatter reads anew for each.
+  const unsigned weight = c.verb == Verb::kBroadcast ? 2 : c.scatters() ? 4 : 3;
   return c.verb != Verb::kCollect && c.verb != Verb::kAlltoalls && c.verb != Verb::kAlltoallv &&
-         c.bytes() <= largest && (!c.combines() || c.element <= kPacketBytes) &&
-         (c.bytes() + kPacketBytes - 1) / kPacketBytes * team.pes.size <= team.packets_per_turn;
+         c.bytes() <= kLargestSmall && (!c.combines() || c.element <= kPacketBytes) &&
+         packets * team.pes.size <= team.packets_per_turn &&
+         packets * weight * (team.pes.size + 2) <= most_effort;
 }
 
 // One call's view of the buffer: `length` packets from each member.

@@ -15,10 +15,11 @@ SYMHEAP_INLINE void copy_units(const Group& group, char* to, const char* from,
                                const Strides& strides) {
   constexpr unsigned kBatch = sizeof(Unit) == sizeof(Vector) ? 3 : sizeof(Unit) == 8 ? 6 : 8;
   const unsigned step = Frugal<Group>{group}.size();
-  to += group.rank() * strides.to;
-  from += group.rank() * strides.from;
+  const unsigned rank = Frugal<Group>{group}.rank();
+  to += rank * strides.to;
+  from += rank * strides.from;
   SYMHEAP_NO_UNROLL
-  for (auto left = static_cast<std::ptrdiff_t>(strides.blocks - group.rank()); left > 0;
+  for (auto left = static_cast<std::ptrdiff_t>(strides.blocks - rank); left > 0;
        left -= kBatch * step) {
     const unsigned reach = left < kBatch * step ? static_cast<unsigned>(left) : kBatch * step;
     Unit units[kBatch] = {};
@@ -43,7 +44,7 @@ SYMHEAP_INLINE void copy_blocks_as(const Group& group, char* to, const char* fro
   const std::size_t units = strides.bytes / sizeof(Unit);
   if (!kIsFrugal<Group> && units == 1) return copy_units<Unit, Reader>(group, to, from, strides);
   in_batches<sizeof(Unit) == sizeof(Vector) ? 3 : 4>(
-      group, units * strides.blocks,
+      Frugal<Group>{group}, units * strides.blocks,
       [&](std::size_t i) {
         const std::size_t block = units == 1 ? i : i / units;
         const std::size_t within = (i - block * units) * sizeof(Unit);

@@ -135,6 +135,40 @@ SYMHEAP_INLINE T apply_remote_atomic(AtomicOp op, T* address, std::common_type_t
   return apply_atomic(op, address, operand, expected);
 }
 
+// Or else zero. As load_relaxed_if, it takes no branch on NVIDIA.
+template <class T>
+SYMHEAP_INLINE T apply_remote_atomic_if(bool wanted, AtomicOp op, T* address,
+                                        std::common_type_t<T> operand,
+                                        std::common_type_t<T> expected) {
+#if defined(SYMHEAP_NVIDIA_PASS)
+#define SYMHEAP_ATOMIC_AS(instruction, bits, constraint, operands)                         \
+  asm volatile(                                                                            \
+      "{ .reg .pred p; setp.ne.b32 p, %2, 0; @p atom.relaxed.sys.global." instruction bits \
+      " %0, [%1], " operands "; }"                                                         \
+      : "+" constraint(old)                                                                \
+      : "l"(__cvta_generic_to_global(address)), "r"(static_cast<int>(wanted)),             \
+        constraint(operand), constraint(expected)                                          \
+      : "memory")
+#define SYMHEAP_ATOMIC_IF(name, instruction, operands)                                 \
+  if (op == AtomicOp::name) {                                                          \
+    if constexpr (sizeof(T) == 4) SYMHEAP_ATOMIC_AS(instruction, "32", "r", operands); \
+    if constexpr (sizeof(T) == 8) SYMHEAP_ATOMIC_AS(instruction, "64", "l", operands); \
+  }
+  T old = 0;
+  SYMHEAP_ATOMIC_IF(kSwap, "exch.b", "%3")
+  SYMHEAP_ATOMIC_IF(kCompareSwap, "cas.b", "%4, %3")
+  SYMHEAP_ATOMIC_IF(kAdd, "add.u", "%3")
+  SYMHEAP_ATOMIC_IF(kAnd, "and.b", "%3")
+  SYMHEAP_ATOMIC_IF(kOr, "or.b", "%3")
+  SYMHEAP_ATOMIC_IF(kXor, "xor.b", "%3")
+#undef SYMHEAP_ATOMIC_IF
+#undef SYMHEAP_ATOMIC_AS
+  return old;
+#else
+  return wanted ? apply_remote_atomic(op, address, operand, expected) : T{};
+#endif
+}
+
 // The same with no result, so that the thread need not wait for one.
 template <class T>
 SYMHEAP_INLINE void apply_remote_update(AtomicOp op, T* address, std::common_type_t<T> operand) {

@@ -38,6 +38,7 @@
 
 // Data paths are always inlined: a call would hide address spaces and constant sizes.
 #define SYMHEAP_INLINE SYMHEAP_ANYWHERE inline __attribute__((always_inline))
+#define SYMHEAP_INLINED __attribute__((always_inline))  // For a lambda.
 #define SYMHEAP_OUT_OF_LINE SYMHEAP_ANYWHERE inline __attribute__((noinline))
 #define SYMHEAP_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), 0)
 

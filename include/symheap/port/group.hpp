@@ -3,7 +3,7 @@
 //   rank(), size()      this member's number, and the count of members
 //   sync()              a barrier that also orders the members' memory accesses
 //   sync_for_release()  a sync after which one member's release covers every member's stores
-//   broadcast(bits)     a sync that hands member 0's value to all
+//   broadcast(bits)     a sync that hands member 0's value to all; a sync must lie between two
 //   kLanes              members per wave; ranks [k * kLanes, (k + 1) * kLanes) form wave k
 //   lane()              rank() % kLanes
 //   kOneWave            whether size() is at most kLanes
@@ -153,10 +153,25 @@ struct Block : Lanes {
     __shared__ std::uint64_t slot;
     if (rank() == 0) slot = bits;
     sync();
-    bits = slot;
-    sync();
-    return bits;
+    return slot;
   }
+};
+
+// A block's first waves: as many as a copy can keep busy. The others would only take their turns in
+// the multiprocessor. It cannot meet.
+struct Crew : Lanes {
+  static constexpr bool kOneWave = false;
+  static constexpr unsigned kFewestForVectors = 256;
+  unsigned members;
+
+  SYMHEAP_DEVICE_INLINE explicit Crew(std::size_t bytes) {
+    const unsigned some = bytes >> 32 != 0 ? ~0U : static_cast<unsigned>(bytes);
+    const unsigned wanted = max(min(some, kFewestForVectors), some / 16);
+    members = min(Block::size(), (max(wanted, 1U) + kLanes - 1) / kLanes * kLanes);
+  }
+
+  SYMHEAP_DEVICE_INLINE static unsigned rank() { return thread_in_block(); }
+  [[nodiscard]] SYMHEAP_DEVICE_INLINE unsigned size() const { return members; }
 };
 
 // All the threads of a launch. They cannot meet, so it only serves work that needs no sync.

@@ -76,6 +76,14 @@ inline const char* launch_together(const void* kernel, dim3 blocks, dim3 threads
 #endif
 }
 
+// The library's kernels may be started while the one before them on their stream is ending. Each
+// calls this before it touches memory.
+SYMHEAP_DEVICE_INLINE void await_earlier_kernels() {
+#if defined(SYMHEAP_NVIDIA_PASS) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 // A call that never returns saves a whole program registers, but costs relocatable code 24.
 #if defined(__HIP__) || defined(__CUDACC_RDC__)
 inline constexpr bool kTrapsInCallee = false;

@@ -273,7 +273,10 @@ struct DeviceFabric {
 
   // The caller may be polling in a loop of its own, on a GPU too full for a kernel of ours.
   SYMHEAP_DEVICE_INLINE void polled(bool has_failed = true) const {
-    if (SYMHEAP_UNLIKELY(both(is_rare_moment(), has_failed))) idle_in_wait(state);
+    if (SYMHEAP_UNLIKELY(is_rare_moment())) {
+      Thread::sync();  // So that the first branch need not wait for the result.
+      if (has_failed) idle_in_wait(state);
+    }
   }
 
   // The polling loop of kernels. Short waits only poll; long ones back off and deal with the host.

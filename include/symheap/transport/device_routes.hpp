@@ -40,19 +40,19 @@ struct NearCall : DeviceCall<Group> {
 
   // Both ways end in a distance, not in an address, which keeps the copy's arithmetic uniform.
   SYMHEAP_DEVICE_INLINE bool find(const Extent& remote, const char* argument, const void* local) {
-    const DeviceFabric& fabric = this->fabric;
-    std::ptrdiff_t distance = fabric.early_distance(index);
-    if (SYMHEAP_UNLIKELY(!both(both(is_plain_pe(), local != nullptr), fabric.in_heap(remote)))) {
+    std::ptrdiff_t distance = this->fabric.early_distance(index);
+    if (SYMHEAP_UNLIKELY(!both(is_plain_pe(), is_on_default_heap(remote, local)))) {
       if (!find_pe()) return false;
-      int row = 0;
-      if (remote.count != 0) {
-        row = fabric.look_further(remote, index).row;
-        if (local == nullptr) fabric.fail({FaultKind::kNullBuffer, argument, 0, remote.count});
-      }
-      distance = fabric.state.to_peer[row + index];
+      distance = distance_further(remote, argument, local);
     }
     found_array = DeviceFabric::moved(remote.address, distance);
     return true;
+  }
+
+  SYMHEAP_DEVICE_INLINE bool find(Direction direction, const StridedCopy& c) {
+    check_strides(*this, c);  // The extents are made of them.
+    return direction == Direction::kPut ? find(c.dest_extent(), "source", c.source)
+                                        : find(c.source_extent(), "dest", c.dest);
   }
 
   template <class T>
@@ -66,11 +66,15 @@ struct NearCall : DeviceCall<Group> {
 
   template <class T>
   SYMHEAP_DEVICE_INLINE bool find_for_atomics(const T* dest) {
-    if (!SYMHEAP_UNLIKELY(!both(find_plainly(dest), this->fabric.state.pes_without_atomics == 0)))
-      return true;
+    if (!SYMHEAP_UNLIKELY(!find_plainly_for_atomics(dest))) return true;
     if (!find("dest", dest)) return false;
     this->fabric.require_atomics(found_word, index);
     return true;
+  }
+
+  template <class T>
+  SYMHEAP_DEVICE_INLINE bool find_plainly_for_atomics(const T* dest) {
+    return both(find_plainly(dest), this->fabric.state.pes_without_atomics == 0);
   }
 
   // False too for a word outside the default heap.
@@ -99,10 +103,58 @@ struct NearCall : DeviceCall<Group> {
     return as_global(found_word);
   }
 
- private:
+ protected:
+  SYMHEAP_DEVICE_INLINE bool is_on_default_heap(const Extent& remote, const void* local) const {
+    return both(local != nullptr, this->fabric.in_heap(remote));
+  }
+
+  SYMHEAP_DEVICE_INLINE std::ptrdiff_t distance_further(const Extent& remote, const char* argument,
+                                                        const void* local) const {
+    const DeviceFabric& fabric = this->fabric;
+    int row = 0;
+    if (remote.count != 0) {
+      row = fabric.look_further(remote, index).row;
+      if (local == nullptr) fabric.fail({FaultKind::kNullBuffer, argument, 0, remote.count});
+    }
+    return fabric.state.to_peer[row + index];
+  }
+
   [[nodiscard]] SYMHEAP_DEVICE_INLINE bool is_plain_pe() const {
     return both(static_cast<unsigned>(callers_pe) < static_cast<unsigned>(callers_pes.size),
                 static_cast<unsigned>(index) < this->fabric.state.plain_count);
+  }
+};
+
+// A block's copy to or from a near PE. Only the waves that move data check the arguments.
+struct CrewCall : NearCall<Block> {
+  using NearCall::NearCall;
+  std::ptrdiff_t plain_distance = 0;
+
+  SYMHEAP_DEVICE_INLINE bool is_near() {
+    if (SYMHEAP_UNLIKELY(!is_plain_pe()) && !find_pe()) return false;
+    plain_distance = fabric.early_distance(index);
+    return true;
+  }
+
+  SYMHEAP_DEVICE_INLINE char* array(const Extent& remote, int /*pe*/, const char* argument,
+                                    const void* local) const {
+    return DeviceFabric::moved(remote.address, SYMHEAP_UNLIKELY(!is_on_default_heap(remote, local))
+                                                   ? distance_further(remote, argument, local)
+                                                   : plain_distance);
+  }
+
+  SYMHEAP_DEVICE_INLINE char* array(const Extent& remote, int pe, const Extent& local) const {
+    return array(remote, pe, local.argument, local.address);
+  }
+
+  template <class T>
+  SYMHEAP_DEVICE_INLINE char* word(const char* argument, const T* address, int /*pe*/) const {
+    return fabric.locate(Word{argument, address, sizeof(T)}, index);
+  }
+
+  template <class Share>
+  SYMHEAP_DEVICE_INLINE static void share_out(std::size_t bytes, const Share& share) {
+    if (const Crew crew(bytes); Crew::rank() < crew.size()) share(crew);
   }
 };
 
@@ -153,29 +205,38 @@ SYMHEAP_DEVICE_INLINE void meet(const DeviceCall<Group>& call, shmem_team_t hand
 
 // A PE that is not valid fails the check on the far side. What that derives from it is not worth
 // a register in the caller's loop.
-#define SYMHEAP_ROUTE(found, routine, ...)      \
-  NearCall<Group> near(call, pe);               \
-  if (!(found)) {                               \
-    pe = static_cast<int>(unhoisted(pe));       \
-    return routine(by_ring(call), __VA_ARGS__); \
-  }                                             \
-  pe = near.index;                              \
-  return routine<NearCall<Group>>(near, __VA_ARGS__)
+#define SYMHEAP_ROUTE_AS(Near, found, routine, ...) \
+  Near near(call, pe);                              \
+  if (!(found)) {                                   \
+    pe = static_cast<int>(unhoisted(pe));           \
+    return routine(by_ring(call), __VA_ARGS__);     \
+  }                                                 \
+  pe = near.index;                                  \
+  return routine<Near>(near, __VA_ARGS__)
+
+#define SYMHEAP_ROUTE(...) SYMHEAP_ROUTE_AS(NearCall<Group>, __VA_ARGS__)
+
+#define SYMHEAP_ROUTE_COPY(found, ...)                       \
+  if constexpr (std::is_same_v<Group, Block>) {              \
+    SYMHEAP_ROUTE_AS(CrewCall, near.is_near(), __VA_ARGS__); \
+  } else {                                                   \
+    SYMHEAP_ROUTE(found, __VA_ARGS__);                       \
+  }
 
 template <class Group>
 SYMHEAP_DEVICE_INLINE void put(const DeviceCall<Group>& call, Completion completion, void* dest,
                                const void* source, std::size_t count, std::uint32_t element,
                                int pe) {
-  SYMHEAP_ROUTE(near.find({"dest", dest, count, element}, "source", source), put, completion, dest,
-                source, count, element, pe);
+  SYMHEAP_ROUTE_COPY(near.find({"dest", dest, count, element}, "source", source), put, completion,
+                     dest, source, count, element, pe);
 }
 
 template <class Group>
 SYMHEAP_DEVICE_INLINE void get(const DeviceCall<Group>& call, Completion completion, void* dest,
                                const void* source, std::size_t count, std::uint32_t element,
                                int pe) {
-  SYMHEAP_ROUTE(near.find({"source", source, count, element}, "dest", dest), get, completion, dest,
-                source, count, element, pe);
+  SYMHEAP_ROUTE_COPY(near.find({"source", source, count, element}, "dest", dest), get, completion,
+                     dest, source, count, element, pe);
 }
 
 template <class Group>
@@ -183,20 +244,16 @@ SYMHEAP_DEVICE_INLINE void put_signal(const DeviceCall<Group>& call, Completion 
                                       void* dest, const void* source, std::size_t count,
                                       std::uint32_t element, std::uint64_t* sig_addr,
                                       std::uint64_t signal, int sig_op, int pe) {
-  SYMHEAP_ROUTE(near.find({"dest", dest, count, element}, "source", source) &&
-                    near.find("sig_addr", sig_addr),
-                put_signal, completion, dest, source, count, element, sig_addr, signal, sig_op, pe);
+  SYMHEAP_ROUTE_COPY(near.find({"dest", dest, count, element}, "source", source) &&
+                         near.find("sig_addr", sig_addr),
+                     put_signal, completion, dest, source, count, element, sig_addr, signal, sig_op,
+                     pe);
 }
 
 template <class Group>
 SYMHEAP_DEVICE_INLINE void copy_strided(const DeviceCall<Group>& call, Direction direction,
                                         const StridedCopy& c, int pe) {
-  check_strides(call, c);
-  const bool puts = direction == Direction::kPut;
-  const Extent local = puts ? c.source_extent() : c.dest_extent();
-  SYMHEAP_ROUTE(
-      near.find(puts ? c.dest_extent() : c.source_extent(), local.argument, local.address),
-      copy_strided, direction, c, pe);
+  SYMHEAP_ROUTE_COPY(near.find(direction, c), copy_strided, direction, c, pe);
 }
 
 template <class Group>
@@ -244,6 +301,17 @@ template <class Group, class T>
 SYMHEAP_DEVICE_INLINE T fetch_and_update(const DeviceCall<Group>& call, AtomicOp op, T* dest,
                                          std::common_type_t<T> value, int pe,
                                          std::common_type_t<T> cond = {}) {
+  if constexpr (std::is_same_v<Group, Thread>) {  // As in get_value.
+    using Raw = Bits<sizeof(T)>;
+    NearCall<Thread> near(call, pe);
+    const bool is_plain = near.find_plainly_for_atomics(dest);
+    const Raw seen = apply_remote_atomic_if(is_plain, op, reinterpret_cast<Raw*>(near.found_word),
+                                            bit_cast<Raw>(value), bit_cast<Raw>(cond));
+    if (!SYMHEAP_UNLIKELY(!is_plain)) {
+      if (op == AtomicOp::kCompareSwap) call.fabric.polled(seen != bit_cast<Raw>(cond));
+      return bit_cast<T>(seen);
+    }
+  }
   SYMHEAP_ROUTE(near.find_for_atomics(dest), fetch_and_update, op, dest, value, pe, cond);
 }
 
@@ -256,5 +324,7 @@ SYMHEAP_DEVICE_INLINE void fetch_and_update_nbi(const DeviceCall<Group>& call, T
 }
 
 #undef SYMHEAP_ROUTE
+#undef SYMHEAP_ROUTE_AS
+#undef SYMHEAP_ROUTE_COPY
 
 }  // namespace symheap::core

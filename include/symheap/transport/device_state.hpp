@@ -1,5 +1,5 @@
 // The layouts that kernels and the library share. Kernels are compiled into users' programs, so
-// any change here needs a new kDeviceLayout.
+// any change here, or in how members share out a collective, needs a new kDeviceLayout.
 #pragma once
 
 #include <cstddef>
@@ -12,8 +12,8 @@
 namespace symheap::core {
 
 // The name also lets the library find the state in a module that is loaded at run time.
-#define SYMHEAP_DEVICE_STATE symheap_device_state_7
-inline constexpr int kDeviceLayout = 7;
+#define SYMHEAP_DEVICE_STATE symheap_device_state_8
+inline constexpr int kDeviceLayout = 8;
 inline constexpr int kMaxGpuPes = 32767;
 inline constexpr int kMaxNearPes = 64;  // Those whose GPUs map each other.
 
