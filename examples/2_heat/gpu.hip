@@ -13,7 +13,7 @@ constexpr int kRowsPerBlock = 16;
 
 // A neighbour cannot overwrite a halo too early: it first waits for the strip that this block
 // sends once it has read that halo.
-__global__ void relax(Slab slab, int step) {
+__device__ __forceinline__ void take_step(const Slab& slab, int step) {
   const int strip = static_cast<int>(blockIdx.x);
   const int left = strip * kStripWidth;
   const int columns = min(kStripWidth, slab.width - left);
@@ -45,6 +45,16 @@ __global__ void relax(Slab slab, int step) {
   }
 }
 
+__global__ void relax(Slab slab, int step) { take_step(slab, step); }
+
+// Blocks meet only where a kernel ends, but a lone one can go straight on to the next step.
+__global__ void relax_in_one_block(Slab slab, int first_step, int last_step) {
+  for (int step = first_step; step < last_step; ++step) {
+    take_step(slab, step);
+    __syncthreads();
+  }
+}
+
 }  // namespace
 
 const char* const kSolverName = "GPU";
@@ -67,7 +77,12 @@ void copy_floats(float* to, const float* from, std::size_t floats) {
 void advance(const Slab& slab, int first_step, int last_step) {
   const dim3 blocks((slab.width + kStripWidth - 1) / kStripWidth,
                     (slab.rows + kRowsPerBlock - 1) / kRowsPerBlock);
-  for (int step = first_step; step < last_step; ++step) relax<<<blocks, kStripWidth>>>(slab, step);
+  if (blocks.x * blocks.y == 1) {
+    relax_in_one_block<<<1, kStripWidth>>>(slab, first_step, last_step);
+  } else {
+    for (int step = first_step; step < last_step; ++step)
+      relax<<<blocks, kStripWidth>>>(slab, step);
+  }
   check(hipGetLastError());
   check(hipDeviceSynchronize());
 }
