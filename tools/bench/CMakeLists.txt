@@ -39,15 +39,19 @@ if(SYMHEAP_BACKEND STREQUAL none)
   return()
 endif()
 
-function(bench_in_nvshmem_names name)
+function(bench_in_names vendor name)
   add_executable(${name} ${ARGN} ${host_rows})
-  symheap_gpu_sources(${name} ${kernel_rows} start_nvshmem.hip)
-  target_compile_definitions(${name} PRIVATE BENCH_NVSHMEM)
+  symheap_gpu_sources(${name} ${kernel_rows} start_${vendor}.hip)
+  string(TOUPPER BENCH_${vendor} definition)
+  target_compile_definitions(${name} PRIVATE ${definition})
   target_link_libraries(${name} PRIVATE bench_harness)
 endfunction()
 
-bench_in_nvshmem_names(symheap-bench-dialect EXCLUDE_FROM_ALL)
-target_link_libraries(symheap-bench-dialect PRIVATE symheap::nvshmem)
+# The vendors' names, on symheap.
+foreach(vendor nvshmem rocshmem)
+  bench_in_names(${vendor} symheap-bench-as-${vendor} EXCLUDE_FROM_ALL)
+  target_link_libraries(symheap-bench-as-${vendor} PRIVATE symheap::${vendor})
+endforeach()
 
 set(SYMHEAP_NVSHMEM "" CACHE PATH "An installed NVSHMEM, to build the same rows against")
 if(NOT SYMHEAP_NVSHMEM OR NOT SYMHEAP_BACKEND STREQUAL cuda)
@@ -60,7 +64,7 @@ target_include_directories(peer_nvshmem SYSTEM INTERFACE ${SYMHEAP_NVSHMEM}/incl
 target_link_libraries(peer_nvshmem INTERFACE ${SYMHEAP_NVSHMEM}/lib/libnvshmem_host.so.3
                       ${SYMHEAP_NVSHMEM}/lib/libnvshmem_device.a MPI::MPI_CXX)
 set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)
-bench_in_nvshmem_names(symheap-bench-nvshmem)
+bench_in_names(nvshmem symheap-bench-nvshmem)
 target_link_libraries(symheap-bench-nvshmem PRIVATE peer_nvshmem)
 
 set(examples ${PROJECT_SOURCE_DIR}/examples)

@@ -59,6 +59,8 @@ using Tag = std::integral_constant<Op, kOp>;
   BENCH_OP(kFcollect, CALL(float_fcollect, a.world, TO(float), FROM(float), a.bytes / 4))          \
   BENCH_OP(kCollect, CALL(float_collect, a.world, TO(float), FROM(float), a.bytes / 4))            \
   BENCH_OP(kAlltoall, CALL(float_alltoall, a.world, TO(float), FROM(float), a.bytes / 4))          \
+  BENCH_OP(kAlltoallv, CALL(float_alltoallv, a.world, TO(float), a.recv_counts, FROM(float),       \
+                            a.send_counts, a.bytes / 4))                                           \
   BENCH_OP(kAlltoalls, CALL(float_alltoalls, a.world, TO(float), FROM(float), kDestStride,         \
                             kSourceStride, a.bytes / 4))                                           \
   BENCH_OP(kSum, CALL(float_sum_reduce, a.world, TO(float), FROM(float), a.bytes / 4))             \

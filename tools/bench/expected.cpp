@@ -17,7 +17,7 @@ bool is_strided(Op op) {
   return op == Op::kStridedPut || op == Op::kStridedGet || op == Op::kAlltoalls;
 }
 bool scatters(Op op) {
-  return op == Op::kAlltoall || op == Op::kAlltoalls || op == Op::kReduceScatter;
+  return (op >= Op::kAlltoall && op <= Op::kAlltoalls) || op == Op::kReduceScatter;
 }
 bool gathers(Op op) { return op >= Op::kFcollect && op <= Op::kAlltoalls; }
 

@@ -1,4 +1,6 @@
 // The sweep's interfaces on the host.
+#include <algorithm>
+#include <atomic>
 #include <chrono>
 
 #define BENCH_WHERE
@@ -87,6 +89,34 @@ void run_from_plain_memory(Sweep& sweep, Interface interface) {
   sweep.run(interface);
 }
 
+// Each PE hears from every other, with no library: the least for a call that compares all PEs'.
+void run_meeting_limit(Harness& h, const Buffers& buffers) {
+  struct alignas(128) Line {
+    std::uint64_t round;
+  };
+  auto* mine = reinterpret_cast<Line*>(
+      buffers.dest + -reinterpret_cast<std::uintptr_t>(buffers.dest) % sizeof(Line));
+  std::vector<Line*> theirs(h.pes());
+  for (int pe = 0; pe < h.pes(); ++pe)
+    theirs[pe] = static_cast<Line*>(SHMEM(ptr)(mine + h.me(), pe));
+  if (!Harness::all_agree(std::ranges::count(theirs, nullptr) == 0)) return;
+  std::fill_n(mine, h.pes(), Line{});
+  std::uint64_t round = 0;
+  h.time({"limit", "limit: meeting, host"}, [&](int repeats) {
+    return seconds_of([&] {
+      for (int i = 0; i < repeats; ++i) {
+        ++round;
+        for (Line* line : theirs)
+          std::atomic_ref(line->round).store(round, std::memory_order_release);
+        for (int pe = 0; pe < h.pes(); ++pe) {
+          while (std::atomic_ref(mine[pe].round).load(std::memory_order_acquire) < round) {
+          }
+        }
+      }
+    });
+  });
+}
+
 }  // namespace
 
 void run_host_rows(Sweep& sweep, bool gpu_heap) {
@@ -97,6 +127,7 @@ void run_host_rows(Sweep& sweep, bool gpu_heap) {
     host.largest_collective = kLargestComparedCollective;
     host.runners.erase(Op::kWaitSome);  // Its indices would be on the GPU.
   }
+  if (!gpu_heap) run_meeting_limit(sweep.harness(), sweep.buffers());
   sweep.run(host);
   gpu_heap ? run_from_plain_memory(sweep, host) : run_on_globals(sweep, host.runners);
   host.largest_copy = host.largest_collective = 4 * kKiB;

@@ -13,6 +13,17 @@
 #define nvshmem_signal_add(word, value, pe) nvshmemx_signal_op(word, value, NVSHMEM_SIGNAL_ADD, pe)
 #define nvshmemx_signal_add_on_stream(word, value, pe, stream) \
   nvshmemx_signal_op_on_stream(word, value, NVSHMEM_SIGNAL_ADD, pe, stream)
+#elif defined(BENCH_ROCSHMEM)
+#include <rocshmem/rocshmem.hpp>
+#define SHMEM(name) rocshmem_##name
+#define SHMEM_WAVE(name) rocshmem_##name##_wave
+#define SHMEM_BLOCK(name) rocshmem_##name##_wg
+#define SHMEM_STREAM(name) rocshmem_##name##_on_stream
+#define SHMEM_CONSTANT(name) ROCSHMEM_##name
+#define rocshmem_signal_wait_until rocshmem_uint64_wait_until
+namespace bench {
+using namespace rocshmem;
+}
 #elif defined(BENCH_OPENMPI)
 #include "openmpi.hpp"
 #define SHMEM(name) shmem_##name
@@ -28,6 +39,7 @@
 #define shmemx_float_sum_reducescatter_wave shmemx_float_sum_reduce_scatter_wave
 #define shmemx_float_sum_reducescatter_block shmemx_float_sum_reduce_scatter_block
 #define shmemx_float_sum_reducescatter_on_stream shmemx_float_sum_reduce_scatter_on_stream
+#define shmem_float_alltoallv shmemx_float_alltoallv
 #define BENCH_SYMHEAP
 #endif
 

@@ -61,6 +61,75 @@ __global__ void bare_barriers(long* words, uint64_t* flags, uint64_t first, int 
   *words = static_cast<long>(first + repeats - 1);
 }
 
+// Every thread has one system-scope load in flight.
+__global__ void crowded_gets(long* words, int repeats) {
+  const auto* theirs = static_cast<const volatile long*>(SHMEM(ptr)(words, 1));
+  const unsigned threads = gridDim.x * blockDim.x;
+  long fetched = 0;
+  BENCH_NO_UNROLL
+  for (unsigned i = 0, at = blockIdx.x * blockDim.x + threadIdx.x; i < repeats; ++i, at += threads)
+    fetched = theirs[at % (1 << 18) + (fetched == kNever ? 1 : 0)];
+  if (fetched == kNever) *words = fetched;
+}
+
+// Each block puts 64 bytes at a time.
+__global__ void crowded_puts(Buffers buffers, std::size_t first, int repeats) {
+  auto* to = static_cast<uint4*>(SHMEM(ptr)(buffers.dest, 1));
+  const auto* from = reinterpret_cast<const uint4*>(buffers.source);
+  const std::size_t window = buffers.bytes / sizeof(uint4);
+  std::size_t at = ((first * gridDim.x + blockIdx.x) * 4 + threadIdx.x) % window;
+  BENCH_NO_UNROLL
+  for (int i = 0; i < repeats; ++i) {
+    __syncthreads();
+    if (threadIdx.x < 4) to[at] = from[at];
+    __syncthreads();
+    at += 4 * gridDim.x;
+    if (at >= window) at -= window;
+  }
+}
+
+__global__ void answer(volatile int* word, int value) { *word = value; }
+
+void run_crowded_rows(Harness& h, const Buffers& buffers) {
+  const auto row = [&](const std::string& name, const std::function<void(int)>& launch) {
+    h.time({"limit", "limit: " + name},
+           [&](int repeats) { return h.me() == 0 ? gpu_seconds_of([&] { launch(repeats); }) : 0; });
+  };
+  row("word get, 32768 threads", [&](int repeats) {
+    crowded_gets<<<128, 256>>>(reinterpret_cast<long*>(buffers.dest), repeats);
+  });
+  // On an H100, 48 KiB of shared memory leave room for as many blocks as 64 registers do.
+  std::size_t first = 0;
+  for (const std::size_t shared : {std::size_t{0}, 48 * kKiB}) {
+    row(std::string("put, 1024 blocks, 64 B") + (shared == 0 ? "" : ", fewer at once"),
+        [&](int repeats) {
+          crowded_puts<<<1024, 256, shared>>>(buffers, first, repeats);
+          first += repeats;
+        });
+  }
+}
+
+// From a launch until the host sees the kernel's first store.
+void run_launch_row(Harness& h) {
+  int* word = nullptr;
+  check(hipHostMalloc(&word, sizeof *word, hipHostMallocMapped | hipHostMallocCoherent));
+  int value = *word = 0;
+  h.time({"limit", "limit: launch and answer"}, [&](int repeats) {
+    double seconds = 0;
+    for (int i = 0; h.me() == 0 && i < repeats; ++i) {
+      seconds += seconds_of([&] {
+        answer<<<1, 1>>>(word, ++value);
+        check(hipGetLastError());
+        while (*static_cast<volatile int*>(word) != value) {
+        }
+      });
+      check(hipDeviceSynchronize());
+    }
+    return seconds;
+  });
+  check(hipHostFree(word));
+}
+
 }  // namespace
 
 void run_limit_rows(Harness& h, const Buffers& buffers) {
@@ -77,8 +146,10 @@ void run_limit_rows(Harness& h, const Buffers& buffers) {
   });
   runtime_row("fill", buffers.bytes,
               [&] { return hipMemsetAsync(buffers.dest, 0, buffers.bytes, nullptr); });
+  run_launch_row(h);
   auto* words = reinterpret_cast<long*>(buffers.dest);
   if (h.pes() < 2 || !Harness::all_agree(SHMEM(ptr)(words, h.right()) != nullptr)) return;
+  run_crowded_rows(h, buffers);
   auto* flags = reinterpret_cast<uint64_t*>(words + 32);
   const auto row = [&](const std::string& name, int active, int threads,
                        decltype(bare_gets)* kernel) {

@@ -39,6 +39,7 @@ enum class Op : std::uint8_t {
   kFcollect,
   kCollect,
   kAlltoall,
+  kAlltoallv,
   kAlltoalls,
   kSum,
   kMax,
@@ -62,7 +63,7 @@ struct Operation {
   unsigned element;
 };
 
-inline constexpr std::array<Operation, 34> kOperations{{
+inline constexpr std::array<Operation, 35> kOperations{{
     {Op::kPut, "put", Family::kCopy, 1},
     {Op::kGet, "get", Family::kCopy, 1},
     {Op::kPutSignal, "put with signal", Family::kCopy, 1},
@@ -92,6 +93,7 @@ inline constexpr std::array<Operation, 34> kOperations{{
     {Op::kFcollect, "fcollect", Family::kCollective, 4},
     {Op::kCollect, "collect", Family::kCollective, 4},
     {Op::kAlltoall, "alltoall", Family::kCollective, 4},
+    {Op::kAlltoallv, "alltoallv", Family::kCollective, 4},
     {Op::kAlltoalls, "strided alltoall", Family::kCollective, 4},
     {Op::kSum, "float sum", Family::kCollective, 4},
     {Op::kMax, "long max", Family::kCollective, 8},
@@ -119,6 +121,8 @@ struct Arguments {
   int me;
   int pe;
   Words* words;
+  std::size_t* send_counts;
+  std::size_t* recv_counts;
   std::uint64_t round;
   Team world;
   Team split;

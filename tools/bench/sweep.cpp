@@ -93,8 +93,11 @@ Sweep::Sweep(Harness& harness)
       buffers_{static_cast<char*>(allocate(h_.options().largest + kSlack)),
                static_cast<char*>(allocate(h_.options().largest + kSlack)), h_.options().largest} {
   shared_.words = static_cast<Words*>(allocate(sizeof(Words)));
-  if (buffers_.source == nullptr || buffers_.dest == nullptr || shared_.words == nullptr)
+  shared_.send_counts = static_cast<size_t*>(allocate(2 * sizeof(size_t) * h_.pes()));
+  if (buffers_.source == nullptr || buffers_.dest == nullptr || shared_.words == nullptr ||
+      shared_.send_counts == nullptr)
     throw std::runtime_error("the buffers do not fit in the heap; lower --largest");
+  shared_.recv_counts = shared_.send_counts + h_.pes();
   const Words zeroes{};
   write(shared_.words, &zeroes, sizeof zeroes, h_.me());
   fill_source(buffers_, h_.me());
@@ -109,6 +112,7 @@ Sweep::Sweep(Harness& harness)
 
 Sweep::~Sweep() {
   SHMEM(team_destroy)(shared_.split);
+  release(shared_.send_counts);
   release(shared_.words);
   release(buffers_.dest);
   release(buffers_.source);
@@ -158,6 +162,10 @@ double Sweep::time(const Interface& interface, const Case& c) {
   a.bytes = c.size.bytes;
   a.dest = (is_plain && c.gets() ? buffers.plain_dest : buffers.dest) + c.size.dest_offset;
   a.source = (is_plain && !c.gets() ? buffers.plain_source : buffers.source) + c.size.source_offset;
+  if (c.operation.op == Op::kAlltoallv) {
+    const std::vector<size_t> counts(h_.pes(), a.bytes / c.operation.element);
+    write(a.send_counts, counts.data(), sizeof(size_t) * counts.size(), h_.me());
+  }
   const auto call = [&](const Walk& walk) {
     a.round = shared_.round;
     if (c.operation.op == Op::kRoundTrip) shared_.round += walk.repeats;
