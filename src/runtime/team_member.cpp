@@ -17,8 +17,10 @@ void TeamMember::run(const Collective& c, Arithmetic arithmetic) {
   if (has_two_levels(c.verb) && !is_better_direct)
     return two_level_collective(*this, c, arithmetic);
   const std::uint64_t before = c.verb == Verb::kCollect ? count_before(*this, c.count) : 0;
-  if (c.verb != Verb::kCollect) barrier();
-  work_directly(call_, rank, c, arithmetic, before);
+  if (c.verb != Verb::kCollect) two_level_barrier(*this);
+  HostCall call = call_;
+  call.fabric.letter_follows = !c.combines();
+  work_directly(call, rank, c, arithmetic, before);
   if (c.combines()) {
     barrier();
   } else {

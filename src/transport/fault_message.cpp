@@ -1,5 +1,7 @@
 // Words the faults of host calls and of kernels alike.
 
+#include <symheap/algorithms/atomics.hpp>
+
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "transport/host_fabric.hpp"
@@ -120,7 +122,7 @@ void describe_goal(const Goal& goal, std::uint64_t seen, Wait& wait) {
     wait.purpose = "the other members";
   } else if (goal.kind == Goal::kLock) {
     wait.detail = formatted("the lock at {}, with ticket {}; ticket {} holds it", goal.address,
-                            goal.value, static_cast<std::uint32_t>(seen));
+                            goal.value, served_ticket(seen));
   } else {
     const bool any = goal.kind == Goal::kAnyWord;
     wait.detail = formatted(

@@ -95,14 +95,14 @@ LocalBuffer HostFabric::buffer_at(const void* local) const {
 }
 
 void HostFabric::put_indirectly(const HostView& view, const char* routine, const Remote& to,
-                                const void* source, const Strides& strides, bool signal_follows) {
+                                const void* source, const Strides& strides, bool more_follows) {
   note_routine(routine);
   const HostFabric fabric{view};
   const auto* from = static_cast<const char*>(source);
   if (strides.bytes == 0 || strides.blocks == 0) return;
   if (!to.is_far())
     return copy_mapped(view, to.address, to.on_gpu(), from, is_gpu_memory(fabric, from), strides);
-  const Haste haste = signal_follows ? Haste::kMoreFollows : Haste::kIfAlone;
+  const Haste haste = more_follows ? Haste::kMoreFollows : Haste::kIfAlone;
   if (!is_beyond_network(fabric, from))
     return view.network->put(place_of(to), fabric.buffer_at(from), strides, haste);
   bounce(

@@ -49,6 +49,7 @@ struct HostFabric {
   const HostView& view;
   const char* routine = nullptr;  // Unless it has been noted already. Only slow ways do that.
   const Party* party = nullptr;   // That its waits are for.
+  bool letter_follows = false;    // Its puts then leave together with that.
 
   [[noreturn]] SYMHEAP_INLINE void fail(const Fault& fault) const { throw_fault(fault, view); }
   [[nodiscard]] int my_pe() const { return view.my_pe; }
@@ -140,7 +141,8 @@ struct HostFabric {
 
   SYMHEAP_INLINE void put(Thread /*group*/, Remote to, const void* from, std::size_t bytes,
                           bool signal_follows = false) const {
-    if (!is_direct(to)) return put_indirectly(view, routine, to, from, {bytes}, signal_follows);
+    if (!is_direct(to))
+      return put_indirectly(view, routine, to, from, {bytes}, signal_follows || letter_follows);
     copy_bytes(to.address, from, bytes);
   }
 
@@ -155,7 +157,7 @@ struct HostFabric {
   }
 
   void put(Thread /*group*/, Remote to, const void* from, const Strides& strides) const {
-    if (!is_direct(to)) return put_indirectly(view, routine, to, from, strides, false);
+    if (!is_direct(to)) return put_indirectly(view, routine, to, from, strides, letter_follows);
     copy_blocks(to.address, static_cast<const char*>(from), strides);
   }
 
@@ -279,7 +281,7 @@ struct HostFabric {
  private:
   static bool is_only_read(const char* argument);
   static void put_indirectly(const HostView& view, const char* routine, const Remote& to,
-                             const void* source, const Strides& strides, bool signal_follows);
+                             const void* source, const Strides& strides, bool more_follows);
   static void get_indirectly(const HostView& view, const char* routine, void* dest,
                              const Remote& from, const Strides& strides);
   static std::uint64_t load_indirectly(const HostView& view, const char* routine, Remote from,

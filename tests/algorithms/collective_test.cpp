@@ -127,7 +127,7 @@ TEST(Lock, ExcludesAndCompletesPutsAcrossTheTicketsWrap) {
   run_fake_job(4, 1, 0, [](const FakeCall& call) {
     auto* lock = call.heap<long>();
     auto* count = call.heap<int>(64);
-    *lock = static_cast<long>(0xfffffff0fffffff0);
+    *lock = static_cast<long>(0xfffffff07ffffff0);
     barrier(call, call.world_team());
     for (int i = 0; i < 50; ++i) {
       const TicketLock ticket_lock(call, lock);

@@ -53,6 +53,27 @@ TEST(Ordering, AFenceOrAQuietKeepsAFlagBehindItsData) {
   });
 }
 
+TEST(Ordering, AGroupsWaitForAllSeesEveryFlagsData) {
+  constexpr std::size_t kFlags = 14;
+  run_fake_job(2, 3, 5, [](const FakeCall& call) {
+    auto* flags = call.heap<uint64_t>();
+    auto* data = call.heap<uint64_t>(256);
+    for (uint64_t round = 1; round <= 30; ++round) {
+      if (call.fabric.me == 0) {
+        for (std::size_t i = 0; i < kFlags; ++i) {
+          const std::size_t at = (i * 3 + round) % kFlags;
+          put_signal(call, Completion::kBlocking, data + at, &round, 1, 8, flags + at, round,
+                     SHMEM_SIGNAL_SET, 1);
+        }
+      } else {
+        watch_all(call, Patience::kWait, wait_set(flags, kFlags, nullptr, SHMEM_CMP_EQ, round));
+        for (std::size_t i = 0; i < kFlags; ++i) EXPECT_EQ(data[i], round);
+      }
+      barrier(call, call.world_team());
+    }
+  });
+}
+
 TEST(Ordering, ABarrierCompletesPutsAndCarriesNotes) {
   for (const auto& [pes, members] : {std::pair{1, 2U}, {2, 1U}, {5, 3U}, {8, 9U}, {64, 1U}}) {
     run_fake_job(pes, members, 0, [pes = pes](const FakeCall& call) {

@@ -160,5 +160,32 @@ TEST(KernelOrdering, AddsFromKernelsAndHostsLoseNothing) {
   EXPECT_EQ(count.values(0)[0], (128 * 2000 + 200) * static_cast<uint64_t>(shmem_n_pes()));
 }
 
+// The last flag to be set differs from round to round.
+template <bool kByWave>
+__global__ void pass_many_flags(uint64_t* flags, unsigned count, int right, int* errors) {
+  for (uint64_t round = 1; round <= 50; ++round) {
+    for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
+      for (int k = 0; k < 10 && i == round * 37 % count; ++k) core::pause();
+      shmem_uint64_p(flags + i, round, right);
+    }
+    kByWave ? shmemx_uint64_wait_until_all_wave(flags, count, nullptr, SHMEM_CMP_EQ, round)
+            : shmemx_uint64_wait_until_all_block(flags, count, nullptr, SHMEM_CMP_EQ, round);
+    for (unsigned i = threadIdx.x; i < count; i += blockDim.x) {
+      if (flags[i] != round) *errors = 1;
+    }
+    shmemx_barrier_all_block();
+  }
+}
+
+TEST(KernelWaits, AGroupWaitsForEveryOneOfManyFlags) {
+  constexpr unsigned kFlags = 1003;
+  const Symmetric<uint64_t> flags(kFlags);
+  const Symmetric<int> errors(1);
+  pass_many_flags<true><<<1, 32>>>(flags.get(), kFlags, right_pe(), errors.get());
+  pass_many_flags<false><<<1, 70>>>(flags.get(), kFlags, right_pe(), errors.get());
+  finish_kernels();
+  EXPECT_EQ(errors.values()[0], 0);
+}
+
 }  // namespace
 }  // namespace symheap::test

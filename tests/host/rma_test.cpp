@@ -191,5 +191,28 @@ TEST(HostBarrier, MayMeetASync) {
   }
 }
 
+TEST(HostRma, StridedElementsOfEveryWidthArriveAndComeBack) {
+  using Strided = void(void*, const void*, std::ptrdiff_t, std::ptrdiff_t, size_t, int);
+  constexpr size_t kCount = 700;
+  const auto expect_round_trip = [&](size_t width, Strided* iput, Strided* iget) {
+    const Symmetric<uint8_t> spread(3 * kCount * width);
+    const Bytes mine = random_bytes(kCount * width, shmem_my_pe());
+    iput(spread.get(), mine.data(), 3, 1, kCount, right_pe());
+    shmem_barrier_all();
+    const Bytes theirs = random_bytes(kCount * width, left_pe());
+    Bytes expected(3 * kCount * width);
+    for (size_t i = 0; i < theirs.size(); ++i)
+      expected[i / width * 3 * width + i % width] = theirs[i];
+    EXPECT_TRUE(spread.values() == expected) << width;
+    Bytes back(mine.size());
+    iget(back.data(), spread.get(), 1, 3, kCount, right_pe());
+    EXPECT_TRUE(back == mine) << width;
+  };
+  expect_round_trip(1, shmem_iput8, shmem_iget8);
+  expect_round_trip(2, shmem_iput16, shmem_iget16);
+  expect_round_trip(4, shmem_iput32, shmem_iget32);
+  expect_round_trip(8, shmem_iput64, shmem_iget64);
+}
+
 }  // namespace
 }  // namespace symheap::test

@@ -20,6 +20,8 @@
 #define SHMEM_BLOCK(name) rocshmem_##name##_wg
 #define SHMEM_STREAM(name) rocshmem_##name##_on_stream
 #define SHMEM_CONSTANT(name) ROCSHMEM_##name
+#define rocshmem_float_sum_reduce_wg(...) \
+  rocshmem_ctx_float_sum_reduce_wg(ROCSHMEM_CTX_DEFAULT, __VA_ARGS__)
 #define rocshmem_signal_wait_until rocshmem_uint64_wait_until
 namespace bench {
 using namespace rocshmem;

@@ -66,8 +66,15 @@ SYMHEAP_INLINE void fetch_value_nbi(const C& call, T* fetch, const T* source, in
   fetch_later(call, fetch, [&] { call.fabric.load_into(fetch, word); });
 }
 
-// A ticket lock in PE 0's copy of the word, so that waiters are served in turn. The high half
-// counts the tickets given out, and the low half those that have been served.
+// A lock's low half counts the tickets given out, and its high half those that have been served.
+// Both count in 31 bits, so that a ticket never carries into the high half.
+inline constexpr std::uint64_t kTickets = std::uint64_t{1} << 31;
+inline constexpr std::uint64_t kOneServed = std::uint64_t{1} << 32;
+inline std::uint64_t next_ticket(std::uint64_t lock) { return lock % kTickets; }
+inline std::uint64_t served_ticket(std::uint64_t lock) { return lock / kOneServed % kTickets; }
+
+// The lock is PE 0's copy of the word. Waiters are served in turn. A free lock takes one trip to
+// set, and one to clear.
 template <class C>
 class TicketLock {
  public:
@@ -77,36 +84,39 @@ class TicketLock {
   }
 
   void set() const {
-    const auto ticket =
-        static_cast<std::uint32_t>(fabric_.atomic(AtomicOp::kAdd, word_, kTicket) >> 32);
-    fabric_.wait([&] { return static_cast<std::uint32_t>(read()) == ticket; },
-                 [&] { return Goal::of<long>(Goal::kLock, lock_, 0, ticket); });
+    const std::uint64_t seen = fabric_.atomic(AtomicOp::kAdd, word_, std::uint64_t{1});
+    drop_carry(seen);
+    if (const std::uint64_t ticket = next_ticket(seen); !is_free(seen)) {
+      fabric_.wait([&] { return served_ticket(read()) == ticket; },
+                   [&] { return Goal::of(Goal::kLock, lock_, 0, static_cast<long>(ticket)); });
+    }
     fabric_.acquire();  // Pairs with the last holder's quiet.
   }
 
   [[nodiscard]] int test() const {
     const std::uint64_t seen = read();
-    if (seen >> 32 != seen % kTicket ||
-        fabric_.atomic(AtomicOp::kCompareSwap, word_, seen + kTicket, seen) != seen) {
+    if (!is_free(seen) || fabric_.atomic(AtomicOp::kCompareSwap, word_, seen + 1, seen) != seen) {
       fabric_.polled();
       return 1;
     }
+    drop_carry(seen);
     fabric_.acquire();
     return 0;
   }
 
   void clear() const {
     fabric_.quiet();
-    const std::uint64_t seen = read();
-    if (seen >> 32 == seen % kTicket)
+    if (is_free(fabric_.atomic(AtomicOp::kAdd, word_, kOneServed)))
       fabric_.fail({FaultKind::kNotLocked, "lock", static_cast<std::int64_t>(address_of(lock_))});
-    // When the low half wraps, its carry must not become a ticket.
-    const bool wraps = seen % kTicket == kTicket - 1;
-    fabric_.atomic(AtomicOp::kAdd, word_, wraps ? 1 - kTicket : 1);
   }
 
  private:
-  static constexpr std::uint64_t kTicket = std::uint64_t{1} << 32;
+  static bool is_free(std::uint64_t lock) { return served_ticket(lock) == next_ticket(lock); }
+
+  // For whoever has taken the ticket after `seen`.
+  void drop_carry(std::uint64_t seen) const {
+    if (next_ticket(seen) == kTickets - 1) fabric_.atomic(AtomicOp::kAdd, word_, -kTickets);
+  }
 
   [[nodiscard]] std::uint64_t read() const { return fabric_.template load<std::uint64_t>(word_); }
 

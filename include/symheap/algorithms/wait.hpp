@@ -154,19 +154,30 @@ SYMHEAP_INLINE WaitSet<T> wait_set(const T* ivars, std::size_t nelems, const int
 template <class C, class T>
 SYMHEAP_INLINE int watch_all(const C& call, Patience patience, const WaitSet<T>& set) {
   const auto words = set.words(call);
-  return call.once([&] {
-    std::size_t next = 0;
-    const bool done = watch(
+  const auto watch_range = [&](std::size_t next, std::size_t last) SYMHEAP_INLINED {
+    return watch(
         call, patience,
         [&] {
-          return !set.scan(call, words, next, set.nelems, [&](std::size_t i, bool holds) {
+          return !set.scan(call, words, next, last, [&](std::size_t i, bool holds) {
             next = i;
             return !holds;
           });
         },
         [&] { return set.goal(Goal::kWord, next); });
-    return done ? 1 : 0;
-  });
+  };
+  constexpr std::size_t kEach = decltype(C::fabric)::kWordsAtOnce;
+  if (patience == Patience::kTest || std::is_same_v<decltype(C::group), Thread> ||
+      set.nelems <= 2 * kEach)
+    return call.once([&] { return watch_range(0, set.nelems) ? 1 : 0; });
+
+  // Members take turns with as many words as each loads at once.
+  call.group.sync();
+  SYMHEAP_NO_UNROLL
+  for (std::size_t first = call.group.rank() * kEach; first < set.nelems;
+       first += call.group.size() * kEach)
+    watch_range(first, set.nelems - first < kEach ? set.nelems : first + kEach);
+  call.group.sync();
+  return 1;
 }
 
 // Starts somewhere else each time, so that every satisfied word is returned in the end.
