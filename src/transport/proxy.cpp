@@ -49,6 +49,7 @@ void Proxy::drain() {
   const std::uint64_t end = end_of_written();
   if (served_ >= end) return;
   wake();
+  const Waiting waiting("a kernel to finish writing its request to another node");
   while (served_ < end && !stopping_) std::this_thread::yield();
 }
 

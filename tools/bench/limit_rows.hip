@@ -66,8 +66,9 @@ __global__ void crowded_gets(long* words, int repeats) {
   const auto* theirs = static_cast<const volatile long*>(SHMEM(ptr)(words, 1));
   const unsigned threads = gridDim.x * blockDim.x;
   long fetched = 0;
+  unsigned at = blockIdx.x * blockDim.x + threadIdx.x;
   BENCH_NO_UNROLL
-  for (unsigned i = 0, at = blockIdx.x * blockDim.x + threadIdx.x; i < repeats; ++i, at += threads)
+  for (int i = 0; i < repeats; ++i, at += threads)
     fetched = theirs[at % (1 << 18) + (fetched == kNever ? 1 : 0)];
   if (fetched == kNever) *words = fetched;
 }

@@ -106,6 +106,20 @@ struct Crowd {
   }
 };
 
+// Adds one for each calling lane, and returns its own earlier count. An AMD wave's are consecutive.
+// NVIDIA's lanes do not meet for it: on an H100, lanes that did were seen never to go on, while
+// others of their warp waited for later tickets.
+SYMHEAP_DEVICE_INLINE std::uint64_t take_ticket(std::uint64_t* count) {
+#if defined(__HIP__)
+  const Crowd crowd = Crowd::present();
+  const std::uint64_t first =
+      crowd.rank() == 0 ? apply_atomic(AtomicOp::kAdd, count, crowd.size()) : 0;
+  return crowd.broadcast(first) + crowd.rank();
+#else
+  return apply_atomic(AtomicOp::kAdd, count, 1);
+#endif
+}
+
 #endif
 
 }  // namespace symheap::core

@@ -40,21 +40,12 @@ SYMHEAP_DEVICE_INLINE bool is_past(const DeviceState& state, RingCount count,
   return now > ticket;
 }
 
-SYMHEAP_DEVICE_INLINE void count_off(Order& order) {
-  const Crowd crowd = Crowd::present();
-  const std::uint64_t first =
-      crowd.rank() == 0
-          ? apply_atomic(AtomicOp::kAdd, &order.state.control->ring.tickets, crowd.size())
-          : 0;
-  order.ticket = crowd.broadcast(first) + crowd.rank();
-}
-
 // Whether fewer than `places` requests before this one still hold their slots.
 SYMHEAP_DEVICE_INLINE bool is_within(const Order& order, unsigned places) {
   return order.ticket < places || is_past(order.state, kFreed, order.ticket - places);
 }
 
-// A wave's tickets are consecutive, so its lanes may wait for room in step.
+// Where a wave's lanes wait for room in step, their tickets are consecutive.
 SYMHEAP_DEVICE_INLINE bool has_room(const Order& order) { return is_within(order, kRingSlots); }
 
 SYMHEAP_DEVICE_INLINE void fill_slot(const Order& order) {
@@ -117,8 +108,12 @@ SYMHEAP_DEVICE_INLINE bool is_answered(const Order& order) {
 
 // Sends one request, and waits for its answer if it has one.
 SYMHEAP_DEVICE_INLINE void send(Order& order) {
-  count_off(anew(order));
-  wait_for_proxy(order, [](const Order& now) { return has_room(now); });
+  // Until its slot is filled a ticket holds up all later ones, so the common way has no loop, where
+  // the warp would turn to other lanes.
+  order.ticket = take_ticket(&anew(order).state.control->ring.tickets);
+  if (SYMHEAP_UNLIKELY(load_relaxed(anew(order).state.control->ring.seen + kFreed) + kRingSlots <=
+                       order.ticket))
+    wait_for_proxy(order, [](const Order& now) { return has_room(now); });
   if (anew(order).request.fills_cell()) copy_cell(order, true);
   fill_slot(anew(order));
   if (!anew(order).request.is_awaited()) return;
