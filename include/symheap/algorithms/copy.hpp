@@ -250,7 +250,7 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
       const unsigned at = rare.rank() * unit;
       return copy_unit<Reader>(to + at, from + at, at < static_cast<unsigned>(bytes) ? unit : 0);
     }
-    // A wave takes what keeps the length from being as well aligned as the addresses on the side.
+    // A whole wave carries an odd end apart, so that the rest can move in wider units.
     const bool is_whole_wave =
         !kIsFrugal<Group> && Group::kLanes >= 8 && rare.size() >= Group::kLanes;
     const unsigned wide =
