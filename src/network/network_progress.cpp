@@ -20,7 +20,6 @@ using namespace std::chrono_literals;
 // on.
 constexpr auto kStandBack = 250us;
 constexpr auto kLongestStandBack = 2ms;
-constexpr auto kStillPolling = 50us;
 
 // One request is often followed by another, and a wake-up costs several times a request.
 constexpr auto kLinger = 50us;
@@ -203,7 +202,7 @@ void Network::run_thread() {
     std::array<pollfd, 2> sources{{{timer_.get(), POLLIN, 0}, {-1, POLLIN, 0}}};
     auto patience = std::clamp<Clock::duration>((Clock::now() - last_served) / 8, kStandBack,
                                                 kLongestStandBack);
-    const auto callers_poll = [&] { return Clock::now() - last_poll_.load() < kStillPolling; };
+    const auto callers_poll = [&] { return Clock::now() - last_poll_.load() < kStandBack; };
     if (Clock::now() >= next_tick) {
       const Turn turn(*this);
       check_links();

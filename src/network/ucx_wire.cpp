@@ -1,8 +1,10 @@
-// The wire on UCP: one worker, active messages, and an endpoint for each peer on first use.
+// The wire on UCP: one worker, active messages, and endpoints for each peer on first use.
 #include <ucp/api/ucp.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
+#include <ranges>
 #include <unordered_map>
 
 #include "base/environment.hpp"
@@ -69,7 +71,8 @@ class UcxWire final : public Wire {
     ucp_request_param_t force{};
     force.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS;
     force.flags = UCP_EP_CLOSE_FLAG_FORCE;
-    for (const auto& [pe, endpoint] : endpoints_) {
+    // The others cannot be closed by force, and go with the worker.
+    for (const auto& [pe, endpoint] : endpoints_[kMessages]) {
       void* request = ucp_ep_close_nbx(endpoint, &force);
       if (!UCS_PTR_IS_PTR(request)) continue;
       while (ucp_request_check_status(request) == UCS_INPROGRESS) progress();
@@ -97,7 +100,7 @@ class UcxWire final : public Wire {
   void listen(Listener& listener) override { listener_ = &listener; }
 
   void send(int pe, OwnedMessage message) override {
-    ucp_ep_h endpoint = endpoint_to(pe);
+    ucp_ep_h endpoint = endpoint_to(pe, kMessages);
     if (endpoint == nullptr) return;
     ucp_request_param_t parameters = with_callback();
     parameters.op_attr_mask |= UCP_OP_ATTR_FIELD_FLAGS;
@@ -142,13 +145,15 @@ class UcxWire final : public Wire {
   }
 
   std::shared_ptr<void> open_key(int pe, std::span<const char> key) override {
+    ucp_ep_h endpoint = endpoint_to(pe, kTransfers);
     ucp_rkey_h opened = nullptr;
-    if (ucp_ep_rkey_unpack(endpoint_to(pe), key.data(), &opened) != UCS_OK) return nullptr;
+    if (endpoint == nullptr || ucp_ep_rkey_unpack(endpoint, key.data(), &opened) != UCS_OK)
+      return nullptr;
     return own(opened, ucp_rkey_destroy);
   }
 
   void transfer(const OneSided& o, std::function<void()> done) override {
-    ucp_ep_h endpoint = endpoint_to(o.pe);
+    ucp_ep_h endpoint = endpoint_to(o.pe, kTransfers);
     auto* const key = static_cast<ucp_rkey_h>(o.key);
     const ucp_request_param_t plain = with_callback();
     ucp_request_param_t typed = plain;
@@ -165,6 +170,10 @@ class UcxWire final : public Wire {
   }
 
  private:
+  // An endpoint that reports its peer's failure copies every put over TCP, and on some cards. So
+  // transfers have one of their own. Both sides make it second, which is how UCX pairs them.
+  enum Use : std::uint8_t { kMessages, kTransfers };
+
   struct Pending {
     int pe;
     OwnedMessage message;
@@ -180,13 +189,14 @@ class UcxWire final : public Wire {
   }
 
   // Null if there can be none.
-  ucp_ep_h endpoint_to(int pe) {
-    if (const auto known = endpoints_.find(pe); known != endpoints_.end()) return known->second;
+  ucp_ep_h endpoint_to(int pe, Use use) {
+    auto& endpoints = endpoints_[use];
+    if (const auto known = endpoints.find(pe); known != endpoints.end()) return known->second;
     ucp_ep_params_t peer{};
     peer.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLING_MODE |
                       UCP_EP_PARAM_FIELD_ERR_HANDLER;
     peer.address = reinterpret_cast<const ucp_address_t*>(addresses_.data() + pe * address_bytes_);
-    peer.err_mode = UCP_ERR_HANDLING_MODE_PEER;
+    peer.err_mode = use == kMessages ? UCP_ERR_HANDLING_MODE_PEER : UCP_ERR_HANDLING_MODE_NONE;
     peer.err_handler = {on_failure, this};
     ucp_ep_h endpoint = nullptr;
     if (const ucs_status_t status = ucp_ep_create(worker_.get(), &peer, &endpoint);
@@ -194,7 +204,7 @@ class UcxWire final : public Wire {
       lose(pe, status);
       return nullptr;
     }
-    return endpoints_[pe] = endpoint;
+    return endpoints[pe] = endpoint;
   }
 
   ucp_request_param_t with_callback() {
@@ -226,7 +236,7 @@ class UcxWire final : public Wire {
 
   static void on_failure(void* self, ucp_ep_h endpoint, ucs_status_t status) {
     auto& wire = *static_cast<UcxWire*>(self);
-    for (const auto& [pe, known] : wire.endpoints_) {
+    for (const auto& [pe, known] : std::views::join(wire.endpoints_)) {
       if (known == endpoint) wire.lose(pe, status);
     }
   }
@@ -245,7 +255,7 @@ class UcxWire final : public Wire {
   int descriptor_ = -1;
   std::vector<char> addresses_;
   std::size_t address_bytes_ = 0;
-  std::unordered_map<int, ucp_ep_h> endpoints_;
+  std::array<std::unordered_map<int, ucp_ep_h>, 2> endpoints_;
   std::unordered_map<void*, Pending> pending_;
   Listener* listener_ = nullptr;
 };

@@ -4,6 +4,17 @@
 #include "transport/host_combine.hpp"
 
 namespace symheap::core {
+namespace {
+
+// Returns the size of what comes before the sender's signature.
+std::size_t check_call(const Letter& letter, int sender, int my_pe, const Signature& mine) {
+  const std::size_t body = letter.size() - std::min(letter.size(), sizeof(Signature));
+  const auto theirs = Reader{std::span(letter).subspan(body)}.read<Signature>();
+  if (theirs != mine) throw_disagreement(my_pe, mine, sender, theirs);
+  return body;
+}
+
+}  // namespace
 
 bool TeamMember::barrier(bool flag) {
   call_.fabric.quiet();
@@ -14,8 +25,10 @@ void TeamMember::run(const Collective& c, Arithmetic arithmetic) {
   // With one member on each node, a large fcollect has nothing to gain from the first level.
   const bool is_better_direct =
       c.verb == Verb::kFcollect && layout.nodes == members && c.bytes() >= 64 * kKiB;
-  if (has_two_levels(c.verb) && !is_better_direct)
-    return two_level_collective(*this, c, arithmetic);
+  if (has_two_levels(c.verb) && !is_better_direct) {
+    const Segment& dest = call_.fabric.peers_of(c.dest_extent(members)).segment;
+    return two_level_collective(*this, c, arithmetic, dest.gpu != nullptr);
+  }
   const std::uint64_t before = c.verb == Verb::kCollect ? count_before(*this, c.count) : 0;
   if (c.verb != Verb::kCollect) two_level_barrier(*this);
   HostCall call = call_;
@@ -44,8 +57,14 @@ void TeamMember::await_all_puts() {
   meet_neighbours(false);
 }
 
-void TeamMember::read(void* to, const void* symmetric, std::size_t bytes, int rank) {
-  get(call_, Completion::kBlocking, to, symmetric, bytes, 1, rank);
+Part TeamMember::read(const void* symmetric, std::size_t bytes, int rank) {
+  const HostFabric::Remote from =
+      call_.fabric.locate(Extent{"source", symmetric, bytes, 1}, call_.pes.world_pe(rank));
+  if (from.indirect == nullptr) return Part(std::span<const char>(from.address, bytes));
+  Letter copy(bytes);
+  call_.fabric.get({}, copy.data(), from, bytes);
+  call_.fabric.settle();
+  return Part(std::move(copy));
 }
 
 // A neighbour whose GPU is not mapped makes the next meeting a quiet.
@@ -53,17 +72,30 @@ void TeamMember::write(void* symmetric, const void* from, std::size_t bytes, int
   put(call_, Completion::kBlocking, symmetric, from, bytes, 1, rank);
 }
 
-void TeamMember::send(int pe, std::span<const char> letter) {
-  call_.fabric.view.network->send_letter(
-      pe, channel_, letter, {reinterpret_cast<const char*>(&signature_), sizeof signature_});
+void TeamMember::post(int pe, std::span<const char> letter, bool is_urgent) {
+  network().send_letter(pe, channel_, letter,
+                        {reinterpret_cast<const char*>(&signature_), sizeof signature_}, is_urgent);
 }
 
 Letter TeamMember::receive(int pe) {
-  Letter letter = call_.fabric.view.network->receive_letter(pe, channel_, *call_.fabric.party);
-  const std::size_t body = letter.size() - std::min(letter.size(), sizeof(Signature));
-  const auto theirs = Reader{std::span(letter).subspan(body)}.read<Signature>();
-  if (theirs != signature_) throw_disagreement(call_.fabric.my_pe(), signature_, pe, theirs);
-  letter.resize(body);
+  Letter letter = network().receive_letter(pe, channel_, *call_.fabric.party);
+  letter.resize(check_call(letter, pe, call_.fabric.my_pe(), signature_));
+  return letter;
+}
+
+void TeamMember::tell(int pe, std::span<const char> letter) {
+  send(pe, letter);
+  network().check_letter(pe, channel_, *call_.fabric.party,
+                         [pe, me = call_.fabric.my_pe(), mine = signature_](const Letter& theirs) {
+                           check_call(theirs, pe, me, mine);
+                         });
+}
+
+// Only a member that asks too is waiting for this one's letter.
+Letter TeamMember::ask(int pe) {
+  post(pe, {}, false);
+  Letter letter = receive(pe);
+  if (letter.empty()) network().poll();
   return letter;
 }
 

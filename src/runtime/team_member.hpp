@@ -33,7 +33,7 @@ class TeamMember final : public Member {
   void run(const Collective& c, Arithmetic arithmetic);
 
   bool meet_neighbours(bool flag) override { return meet_(flag); }
-  void read(void* to, const void* symmetric, std::size_t bytes, int rank) override;
+  Part read(const void* symmetric, std::size_t bytes, int rank) override;
   void write(void* symmetric, const void* from, std::size_t bytes, int rank) override;
   void set_offer(int rank, std::uint64_t count) override {
     call_.fabric.store(offers_(rank), count);
@@ -41,11 +41,15 @@ class TeamMember final : public Member {
   std::uint64_t offer_of(int rank) override {
     return call_.fabric.load<std::uint64_t>(offers_(rank));
   }
-  void send(int pe, std::span<const char> letter) override;
+  void send(int pe, std::span<const char> letter) override { post(pe, letter, true); }
   Letter receive(int pe) override;
+  void tell(int pe, std::span<const char> letter) override;
+  Letter ask(int pe) override;
 
  private:
   void await_all_puts();
+  void post(int pe, std::span<const char> letter, bool is_urgent);
+  [[nodiscard]] Network& network() const { return *call_.fabric.view.network; }
 
   HostCall call_;
   std::uint64_t channel_;

@@ -19,7 +19,7 @@ void combine_in_buffer(Arithmetic arithmetic, Spread spread, int members, int ra
 void combine_from_control(const HostCall& call, Arithmetic arithmetic, char* dest, char* values,
                           std::size_t count);
 
-// Combines `theirs` into `mine`, as the earlier or the later value. Both are aligned to a vector.
+// Combines `theirs` into `mine`, as the earlier or the later value.
 void combine_pair(Arithmetic arithmetic, std::span<char> mine, const char* theirs, bool mine_first);
 
 // This member's part of a collective, wherever its buffers are. `call` numbers PEs as the team

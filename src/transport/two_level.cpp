@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <functional>
 #include <numeric>
 
@@ -12,10 +11,15 @@
 namespace symheap::core {
 namespace {
 
-// A lane holds about this much at a time, and is not worth using for less than that.
-constexpr std::size_t kRound = 2 * kMiB;
 constexpr std::size_t kLeastForALane = 32 * kKiB;
 constexpr std::size_t kLine = 64;
+
+// What a lane holds at a time. It should stay in a core's cache, unless the many steps between
+// nodes, or a GPU's slow copies, want it larger.
+std::size_t round_for(const Member& member, bool is_on_gpu) {
+  constexpr std::size_t kMost = 2 * kMiB;
+  return is_on_gpu ? kMost : std::min(std::max(member.layout.nodes / 2, 1) * (128 * kKiB), kMost);
+}
 
 template <class Action>
 void for_each_neighbour(const Member& member, const Action& action) {
@@ -26,50 +30,67 @@ void for_each_neighbour(const Member& member, const Action& action) {
 // Runs `exchange` on the members that play, with `merge(theirs, mine_is_lower)` first taking in the
 // value of the one that sits out. That one gets the result.
 template <class Merge, class Exchange>
-void among_players(Member& member, Letter& value, const Merge& merge, const Exchange& exchange) {
+void among_players(Member& member, Part& value, const Merge& merge, const Exchange& exchange) {
   const TeamLayout& layout = member.layout;
   if (layout.agent >= 0) {
-    member.send(layout.agent, value);
-    value = member.receive(layout.agent);
+    member.send(layout.agent, value.bytes());
+    value = Part(member.receive(layout.agent));
     return;
   }
   if (layout.client >= 0) merge(member.receive(layout.client), false);
   exchange();
-  if (layout.client >= 0) member.send(layout.client, value);
+  if (layout.client >= 0) member.send(layout.client, value.bytes());
 }
 
 template <class Merge>
-void merge_in_lane(Member& member, Letter& value, const Merge& merge) {
+void merge_in_lane(Member& member, Part& value, const Merge& merge) {
   among_players(member, value, merge, [&] {
     for (const TeamLayout::Step& step : member.layout.steps) {
-      member.send(step.pe, value);
+      member.send(step.pe, value.bytes());
       merge(member.receive(step.pe), step.is_lower);
     }
   });
 }
 
+// Gives every member of the lane the value that one of them has.
+void spread_in_lane(Member& member, Part& value) {
+  const auto pass = [&](int pe) {
+    if (!value.bytes().empty()) return member.tell(pe, value.bytes());
+    value = Part(member.ask(pe));
+  };
+  const int mate = std::max(member.layout.agent, member.layout.client);
+  if (mate >= 0) pass(mate);
+  const bool mate_lacks_it = mate >= 0 && value.bytes().empty();
+  for (const TeamLayout::Step& step : member.layout.steps) pass(step.pe);
+  if (mate_lacks_it) pass(mate);
+}
+
+void require_size(std::span<const char> part, std::size_t bytes) {
+  if (part.size() != bytes) throw Refusal("a peer's part has the wrong size");
+}
+
 // Pieces of a dest, each after its place.
 struct Parcel {
-  Letter bytes;
+  Part pieces;
 
-  char* add(std::size_t offset, std::size_t size) {
-    const ByteRange range{offset, offset + size};
-    bytes.resize(bytes.size() + sizeof range + size);
-    char* data = bytes.data() + bytes.size() - size;
-    std::memcpy(data - sizeof range, &range, sizeof range);
-    return data;
+  void add(std::size_t offset, std::span<const char> data) {
+    const auto place =
+        std::bit_cast<std::array<char, sizeof(ByteRange)>>(ByteRange{offset, offset + data.size()});
+    for (const std::span<const char> more : {std::span<const char>(place), data})
+      pieces.own().insert(pieces.own().end(), more.begin(), more.end());
   }
 
   void share(Member& member) {
-    merge_in_lane(member, bytes, [&](Letter theirs, bool /*is_lower*/) {
-      if (theirs.size() > bytes.size()) bytes.swap(theirs);
-      bytes.insert(bytes.end(), theirs.begin(), theirs.end());
+    merge_in_lane(member, pieces, [&](Letter theirs, bool /*is_lower*/) {
+      Letter& mine = pieces.own();
+      if (theirs.size() > mine.size()) mine.swap(theirs);
+      mine.insert(mine.end(), theirs.begin(), theirs.end());
     });
   }
 
   template <class Use>
   void unpack(std::size_t limit, const Use& use) const {
-    for (Reader reader{bytes}; !reader.rest.empty();) {
+    for (Reader reader{pieces.bytes()}; !reader.rest.empty();) {
       const auto [begin, end] = reader.read<ByteRange>();
       if (begin > end || end > limit) throw Refusal("a peer's part lies outside dest");
       use(begin, reader.take(end - begin), end - begin);
@@ -88,38 +109,49 @@ struct Parcel {
 // Deals out `bytes` in slices, and calls `work` with each of this member's. Each byte brings
 // `weight`.
 template <class Work>
-void for_my_slices(const Member& member, std::size_t bytes, std::size_t weight, const Work& work) {
+void for_my_slices(const Member& member, std::size_t round, std::size_t bytes, std::size_t weight,
+                   const Work& work) {
   const std::size_t lanes =
       std::clamp<std::size_t>(bytes * weight / kLeastForALane, 1, member.layout.lanes);
   const std::size_t slice =
-      round_up(std::min((bytes + lanes - 1) / lanes, kRound / weight + 1), kLine);
+      round_up(std::min((bytes + lanes - 1) / lanes, round / weight + 1), kLine);
   if (member.layout.place >= static_cast<int>(lanes)) return;
   for (std::size_t at = member.layout.place * slice; at < bytes; at += lanes * slice)
     work(at, std::min(slice, bytes - at));
 }
 
-void gather(Member& member, const Collective& c) {
-  const bool from_root = c.verb == Verb::kBroadcast;
-  const std::size_t pitch = from_root ? 0 : c.bytes();
-  const std::size_t total = from_root ? c.bytes() : c.bytes() * member.members;
-  const bool in_place = c.source == offset_by(c.dest, member.rank * pitch);
-  const auto deliver = [&](std::size_t offset, const char* data, std::size_t bytes) {
+void broadcast(Member& member, const Collective& c, std::size_t round) {
+  const bool root_has_it = c.root_keeps_dest || c.source == c.dest;
+  for_my_slices(member, round, c.bytes(), 1, [&](std::size_t at, std::size_t bytes) {
+    Part slice;
+    if (member.layout.neighbours.rank_of(c.root) >= 0)
+      slice = member.read(offset_by(c.source, at), bytes, c.root);
+    spread_in_lane(member, slice);
+    require_size(slice.bytes(), bytes);
     for_each_neighbour(member, [&](int rank) {
-      if (from_root && rank == c.root && (c.root_keeps_dest || in_place)) return;
-      member.write(offset_by(c.dest, offset), data, bytes, rank);
+      if (rank != c.root || !root_has_it)
+        member.write(offset_by(c.dest, at), slice.bytes().data(), bytes, rank);
     });
+  });
+}
+
+void gather(Member& member, const Collective& c, std::size_t round) {
+  const std::size_t total = c.bytes() * member.members;
+  const bool in_place = c.source == offset_by(c.dest, member.rank * c.bytes());
+  const auto deliver = [&](std::size_t offset, const char* data, std::size_t bytes) {
+    for_each_neighbour(
+        member, [&](int rank) { member.write(offset_by(c.dest, offset), data, bytes, rank); });
   };
-  for_my_slices(member, c.bytes(), total / c.bytes(), [&](std::size_t at, std::size_t bytes) {
+  for_my_slices(member, round, c.bytes(), member.members, [&](std::size_t at, std::size_t bytes) {
     Parcel parcel;
     for_each_neighbour(member, [&](int rank) {
-      if (from_root && rank != c.root) return;
-      const char* source =
-          in_place ? offset_by(c.dest, rank * pitch + at) : offset_by(c.source, at);
-      member.read(parcel.add(rank * pitch + at, bytes), source, bytes, rank);
+      const std::size_t place = rank * c.bytes() + at;
+      const char* source = in_place ? offset_by(c.dest, place) : offset_by(c.source, at);
+      parcel.add(place, member.read(source, bytes, rank).bytes());
     });
     parcel.share(member);
     // Small parts are joined, as each write to a GPU takes long.
-    if (bytes == c.bytes() && bytes < kLeastForALane && !from_root)
+    if (bytes == c.bytes() && bytes < kLeastForALane)
       return deliver(0, parcel.assembled(total).data(), total);
     parcel.unpack(total, deliver);
   });
@@ -140,22 +172,23 @@ struct Widening {
   }
 
   template <class From, class Convert>
-  static void convert(Letter& values, const Convert& convert) {
+  static void convert(Part& part, const Convert& convert) {
     using To = decltype(convert(From{}));
+    const std::span<const char> values = part.bytes();
     Letter result(values.size() / sizeof(From) * sizeof(To));
     std::transform(reinterpret_cast<const From*>(values.data()),
                    reinterpret_cast<const From*>(values.data() + values.size()),
                    reinterpret_cast<To*>(result.data()), convert);
-    values = std::move(result);
+    part = Part(std::move(result));
   }
 
-  void widen(Letter& values) const {
+  void widen(Part& values) const {
     if (narrow.number == Number::kHalf) convert<Half>(values, std::mem_fn(&Half::widen));
     if (narrow.number == Number::kBFloat16)
       convert<BFloat16>(values, std::mem_fn(&BFloat16::widen));
   }
 
-  void round(Letter& values) const {
+  void round(Part& values) const {
     if (narrow.number == Number::kHalf)
       convert<float>(values, [](float x) { return Half::narrow(x); });
     if (narrow.number == Number::kBFloat16)
@@ -165,60 +198,64 @@ struct Widening {
 
 // Large values are halved at each step and then put together again, so that a member sends less
 // than twice their size. The order of combining is the same either way.
-void reduce_in_lane(Member& member, Letter& values, Arithmetic arithmetic) {
-  ByteRange mine{0, values.size()};
-  const auto part = [&](ByteRange range) {
-    return std::span(values).subspan(range.begin, range.end - range.begin);
-  };
-  const auto sized = [](Letter letter, std::span<const char> like) {
-    if (letter.size() != like.size()) throw Refusal("a peer's part has the wrong size");
-    return letter;
-  };
+void reduce_in_lane(Member& member, Part& values, Arithmetic arithmetic) {
   const auto merge = [&](Letter theirs, bool is_lower) {
-    combine_pair(arithmetic, part(mine), sized(std::move(theirs), part(mine)).data(), is_lower);
+    require_size(theirs, values.bytes().size());
+    combine_pair(arithmetic, theirs, values.bytes().data(), !is_lower);
+    values = Part(std::move(theirs));
   };
-  if (values.size() < kLeastForALane || member.layout.nodes < 4)
+  if (values.bytes().size() < kLeastForALane || member.layout.nodes < 4)
     return merge_in_lane(member, values, merge);
 
   among_players(member, values, merge, [&] {
+    const std::span<char> all = values.own();
+    const auto part = [&](ByteRange range) {
+      return all.subspan(range.begin, range.end - range.begin);
+    };
+    const auto trade = [&](int pe, ByteRange sent, ByteRange wanted) {
+      member.send(pe, part(sent));
+      Letter theirs = member.receive(pe);
+      require_size(theirs, part(wanted).size());
+      return theirs;
+    };
+    ByteRange mine{0, all.size()};
     std::vector<ByteRange> given;
     for (const TeamLayout::Step& step : member.layout.steps) {
       const std::size_t middle = mine.begin + (mine.end - mine.begin) / 2 / kLine * kLine;
       given.push_back(step.is_lower ? ByteRange{middle, mine.end} : ByteRange{mine.begin, middle});
       (step.is_lower ? mine.end : mine.begin) = middle;
-      member.send(step.pe, part(given.back()));
-      merge(member.receive(step.pe), step.is_lower);
+      combine_pair(arithmetic, part(mine), trade(step.pe, given.back(), mine).data(),
+                   step.is_lower);
     }
     for (std::size_t i = given.size(); i-- > 0;) {
-      const int pe = member.layout.steps[i].pe;
-      member.send(pe, part(mine));
-      std::ranges::copy(sized(member.receive(pe), part(given[i])), part(given[i]).begin());
+      std::ranges::copy(trade(member.layout.steps[i].pe, mine, given[i]), part(given[i]).begin());
       mine = {std::min(mine.begin, given[i].begin), std::max(mine.end, given[i].end)};
     }
   });
 }
 
-void reduce(Member& member, const Collective& c, Arithmetic arithmetic) {
+void reduce(Member& member, const Collective& c, Arithmetic arithmetic, std::size_t round) {
   const Widening widening{arithmetic};
   const std::size_t share = c.scatters() ? c.bytes() : 0;
   const std::size_t total = c.scatters() ? c.bytes() * member.members : c.bytes();
-  for_my_slices(member, total, 1, [&](std::size_t at, std::size_t bytes) {
-    Letter sum;
-    Letter next;
+  for_my_slices(member, round, total, 1, [&](std::size_t at, std::size_t bytes) {
+    Part sum;
     for_each_neighbour(member, [&](int rank) {
-      next.resize(bytes);
-      member.read(next.data(), offset_by(c.source, at), bytes, rank);
+      Part next = member.read(offset_by(c.source, at), bytes, rank);
       widening.widen(next);
-      sum.empty() ? sum.swap(next) : combine_pair(widening.wide(), sum, next.data(), true);
+      if (!sum.bytes().empty())
+        return combine_pair(widening.wide(), sum.own(), next.bytes().data(), true);
+      sum = std::move(next);
     });
     reduce_in_lane(member, sum, widening.wide());
     widening.round(sum);
-    if (sum.size() != bytes) throw Refusal("a peer's result has the wrong size");
+    require_size(sum.bytes(), bytes);
     for_each_neighbour(member, [&](int rank) {
       const std::size_t begin = std::max(at, rank * share);
       const std::size_t end = std::min(at + bytes, rank * share + c.bytes());
-      if (begin < end)
-        member.write(offset_by(c.dest, begin - rank * share), &sum[begin - at], end - begin, rank);
+      if (begin >= end) return;
+      member.write(offset_by(c.dest, begin - rank * share), &sum.bytes()[begin - at], end - begin,
+                   rank);
     });
   });
 }
@@ -229,10 +266,11 @@ bool two_level_barrier(Member& member, bool flag) {
   flag = member.meet_neighbours(flag);
   if (member.layout.nodes == 1) return flag;
   if (member.layout.place == 0) {
-    Letter raised{flag ? '\1' : '\0'};
-    merge_in_lane(member, raised,
-                  [&](const Letter& theirs, bool /*is_lower*/) { raised[0] |= theirs.at(0); });
-    flag = raised.at(0) != 0;
+    Part raised(Letter{flag ? '\1' : '\0'});
+    merge_in_lane(member, raised, [&](const Letter& theirs, bool /*is_lower*/) {
+      raised.own()[0] |= theirs.at(0);
+    });
+    flag = raised.own().at(0) != 0;
   }
   return member.meet_neighbours(flag);
 }
@@ -241,7 +279,7 @@ Letter gather_in_lane(Member& member, const Letter& values, std::size_t bytes) {
   Parcel parcel;
   const char* next = values.data();
   for_each_neighbour(member, [&](int rank) {
-    std::copy_n(std::exchange(next, next + bytes), bytes, parcel.add(rank * bytes, bytes));
+    parcel.add(rank * bytes, {std::exchange(next, next + bytes), bytes});
   });
   parcel.share(member);
   return parcel.assembled(member.members * bytes);
@@ -267,10 +305,15 @@ std::uint64_t count_before(Member& member, std::uint64_t count) {
 }
 
 // No dest is written before its owner has entered the call, as only its own node writes it.
-void two_level_collective(Member& member, const Collective& c, Arithmetic arithmetic) {
+void two_level_collective(Member& member, const Collective& c, Arithmetic arithmetic,
+                          bool is_on_gpu) {
+  const std::size_t round = round_for(member, is_on_gpu);
   member.meet_neighbours(false);
-  if (member.layout.place < member.layout.lanes)
-    c.combines() ? reduce(member, c, arithmetic) : gather(member, c);
+  if (c.combines()) {
+    reduce(member, c, arithmetic, round);
+  } else {
+    (c.verb == Verb::kBroadcast ? broadcast : gather)(member, c, round);
+  }
   member.meet_neighbours(false);
 }
 

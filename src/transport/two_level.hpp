@@ -13,6 +13,25 @@
 
 namespace symheap::core {
 
+// Bytes that stay in a neighbour's mapped memory for as long as they are only read.
+class Part {
+ public:
+  Part() = default;
+  explicit Part(std::span<const char> mapped) : mapped_(mapped) {}
+  explicit Part(Letter own) : own_(std::move(own)) {}
+
+  [[nodiscard]] std::span<const char> bytes() const { return own_.empty() ? mapped_ : own_; }
+  Letter& own() {
+    own_.insert(own_.end(), mapped_.begin(), mapped_.end());
+    mapped_ = {};
+    return own_;
+  }
+
+ private:
+  std::span<const char> mapped_;
+  Letter own_;
+};
+
 // One member of a team, and what it can do.
 class Member {
  public:
@@ -26,13 +45,17 @@ class Member {
   virtual bool meet_neighbours(bool flag) = 0;
 
   // These take the rank of a member on this node, and complete.
-  virtual void read(void* to, const void* symmetric, std::size_t bytes, int rank) = 0;
+  virtual Part read(const void* symmetric, std::size_t bytes, int rank) = 0;
   virtual void write(void* symmetric, const void* from, std::size_t bytes, int rank) = 0;
   virtual void set_offer(int rank, std::uint64_t count) = 0;
   virtual std::uint64_t offer_of(int rank) = 0;
 
   virtual void send(int pe, std::span<const char> letter) = 0;
   virtual Letter receive(int pe) = 0;
+
+  // The sides of an exchange in which one at most has something to say. That one does not wait.
+  virtual void tell(int pe, std::span<const char> letter) = 0;
+  virtual Letter ask(int pe) = 0;
 
   const TeamLayout& layout;
   int rank;
@@ -55,6 +78,7 @@ inline bool has_two_levels(Verb verb) {
          verb == Verb::kReduceScatter;
 }
 
-void two_level_collective(Member& member, const Collective& c, Arithmetic arithmetic);
+void two_level_collective(Member& member, const Collective& c, Arithmetic arithmetic,
+                          bool is_on_gpu = false);
 
 }  // namespace symheap::core

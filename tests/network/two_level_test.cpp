@@ -51,8 +51,9 @@ class CountingJob {
       return offset_by(job.pes_[other].memory.data(),
                        address_of(symmetric) - address_of(memory.data()));
     }
-    void read(void* to, const void* symmetric, size_t bytes, int other) override {
-      std::memcpy(to, on(other, symmetric), bytes);
+    Part read(const void* symmetric, size_t bytes, int other) override {
+      const std::span<const char> mapped(on(other, symmetric), bytes);
+      return other % 2 == 0 ? Part(mapped) : Part(Letter(mapped.begin(), mapped.end()));
     }
     void write(void* symmetric, const void* from, size_t bytes, int other) override {
       std::copy_n(static_cast<const char*>(from), bytes, on(other, symmetric));
@@ -78,6 +79,15 @@ class CountingJob {
       queue.pop();
       costs.steps = std::max(costs.steps, steps);
       return letter;
+    }
+
+    void tell(int pe, std::span<const char> letter) override {
+      send(pe, letter);
+      EXPECT_TRUE(receive(pe).empty());
+    }
+    Letter ask(int pe) override {
+      send(pe, {});
+      return receive(pe);
     }
 
     void run(const Collective& c) {
