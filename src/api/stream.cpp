@@ -77,23 +77,28 @@ class Stream {
     gpu().launch(stream_, {view_.gpu->kernels().do_barrier, 1, 2 * kMaxNearPes, &meeting});
   }
 
-  void work(const Work& work, std::size_t bytes, StreamBarrier opening = {}) const {
+  void work_after_barrier(const Work& work, std::size_t bytes) const {
+    launch({work}, blocks_for(bytes), true);
+  }
+
+  void work_with_barriers(const Work& work, StreamBarrier opening) const {
     opening.routine = routine_;
-    const bool follows_a_barrier =
-        work.kind == Work::Kind::kCollective && opening.team == SHMEM_TEAM_INVALID;
-    const GatedWork job{.work = work, .opening = opening};
-    gpu().launch(stream_, {view_.gpu->kernels().for_work(work), blocks_for(bytes), kWorkThreads,
-                           &job, follows_a_barrier});
+    launch({.work = work, .opening = opening}, 1, false);
   }
 
  private:
+  void launch(const GatedWork& job, unsigned blocks, bool follows_our_own) const {
+    gpu().launch(stream_, {view_.gpu->kernels().for_work(job.work), blocks, kWorkThreads, &job,
+                           follows_our_own});
+  }
+
   // The runtime's copies are slow for short blocks. Within a GPU they are kernels too, and ours is
   // quicker. Between GPUs they need no multiprocessor.
   void copy(void* to, const void* from, const Strides& strides, const void* local) const {
     if (strides.bytes == 0 || strides.blocks == 0) return;
     if (strides.blocks > 1 ? on_gpu(local) : on_gpu(to) && on_gpu(from)) {
-      work({Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from), strides},
-           effort_of(strides));
+      launch({{Work::Kind::kCopy, static_cast<char*>(to), static_cast<const char*>(from), strides}},
+             blocks_for(effort_of(strides)), false);
     } else {
       gpu().copy(stream_, to, from, strides);
     }
@@ -227,11 +232,11 @@ int collective(const StreamCall& call, shmem_team_t team, const Collective& c,
   const Work work{
       .kind = Work::Kind::kCollective, .collective = c, .arithmetic = arithmetic, .team = members};
   if (bytes_moved(c, members.pes.size) <= kLargestForOneBlock) {
-    stream.work(work, 0, opening);
+    stream.work_with_barriers(work, opening);
     return 0;
   }
   stream.barrier(opening);
-  stream.work(work, bytes_per_pass(c, members.pes.size));
+  stream.work_after_barrier(work, bytes_per_pass(c, members.pes.size));
   stream.barrier({team, kCloses});
   return 0;
 }

@@ -7,6 +7,7 @@
 #include "base/error.hpp"
 #include "base/format.hpp"
 #include "base/waits.hpp"
+#include "memory/stream_lane.hpp"
 #include "memory/vendor.hpp"
 
 namespace symheap::core {
@@ -24,24 +25,6 @@ class CaptureMode {
   void exchange() { ignore_gpu(hipThreadExchangeStreamCaptureMode(&mode_)); }
 
   hipStreamCaptureMode mode_;
-};
-
-// ROCm gives the first four streams of the highest priority hardware queues of their own.
-class StreamLane final : public SideLane {
- public:
-  explicit StreamLane(Gpu& gpu) : gpu_(gpu) {}
-
-  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
-    return gpu_.allocate_pinned(bytes);
-  }
-  void upload(void* to, const void* from, std::size_t bytes) override {
-    gpu_.copy(gpu_.stream(Queue::kSideLane), to, from, {bytes});
-  }
-  void download(void* to, const void* from, std::size_t bytes) override { upload(to, from, bytes); }
-  void wait() override { gpu_.wait(Queue::kSideLane); }
-
- private:
-  Gpu& gpu_;
 };
 
 class HipGpu final : public Gpu {
@@ -86,9 +69,10 @@ class HipGpu final : public Gpu {
     if (side_lane_) {
       create(Queue::kErrands);
     } else {
+      // ROCm gives the first four streams of the highest priority hardware queues of their own.
       streams_[static_cast<std::size_t>(Queue::kErrands)] = own_stream(Queue::kMailbox);
       create(Queue::kSideLane);
-      side_lane_ = std::make_unique<StreamLane>(*this);
+      side_lane_ = std::make_unique<StreamLane>(*this, Queue::kSideLane);
     }
     return *side_lane_;
   }
@@ -112,22 +96,7 @@ class HipGpu final : public Gpu {
   }
 
   void copy(void* stream, void* to, const void* from, const Strides& strides) override {
-    constexpr std::size_t kLargestPitch = (std::size_t{1} << 31) - 1;
-    constexpr const char* kAction = "copying to or from the GPU";
-    const GpuScope scope(ordinal_);
-    auto* const queue = static_cast<hipStream_t>(stream);
-    if (strides.blocks > 1 && std::max(strides.to, strides.from) <= kLargestPitch) {
-      check_gpu(hipMemcpy2DAsync(to, strides.to, from, strides.from, strides.bytes, strides.blocks,
-                                 hipMemcpyDefault, queue),
-                kAction);
-      return;
-    }
-    for (std::size_t i = 0; i < strides.blocks; ++i) {
-      check_gpu(hipMemcpyAsync(static_cast<char*>(to) + i * strides.to,
-                               static_cast<const char*>(from) + i * strides.from, strides.bytes,
-                               hipMemcpyDefault, queue),
-                kAction);
-    }
+    queue_copy(ordinal_, stream, to, from, strides);
   }
 
   bool store_in_order(void* stream, void* to, std::uint64_t value, std::size_t bytes) override {
@@ -159,10 +128,7 @@ class HipGpu final : public Gpu {
 
   void load(const void* kernel) override {
     const GpuScope scope(ordinal_);
-    hipFuncAttributes attributes{};
-    check_gpu(hipFuncGetAttributes(&attributes, kernel),
-              "loading the library's kernels (was it built for this GPU's architecture?)");
-    starts_early_ = vendor::can_start_early(attributes);
+    starts_early_ = vendor::can_start_early(load_kernel(kernel));
     // By default it would not start beside a kernel that has set less aside for shared memory.
     check_gpu(hipFuncSetAttribute(kernel, hipFuncAttributePreferredSharedMemoryCarveout, 0),
               "loading the library's kernels");
@@ -209,8 +175,6 @@ class HipGpu final : public Gpu {
   }
 
  private:
-  static constexpr const char* kEarlierFailure = "a kernel or a copy on the GPU has failed";
-
   // The highest priority gets our kernels the next free slot, ahead of users' queued blocks.
   void create(Queue queue) {
     const GpuScope scope(ordinal_);
@@ -256,6 +220,32 @@ void check_gpu(hipError_t result, const char* action) {
   if (result == hipSuccess) return;
   ignore_gpu(result);
   throw GpuError(result, formatted("{}: {}", action, hipGetErrorString(result)));
+}
+
+void queue_copy(int ordinal, void* stream, void* to, const void* from, const Strides& strides) {
+  constexpr std::size_t kLargestPitch = (std::size_t{1} << 31) - 1;
+  constexpr const char* kAction = "copying to or from the GPU";
+  const GpuScope scope(ordinal);
+  auto* const queue = static_cast<hipStream_t>(stream);
+  if (strides.blocks > 1 && std::max(strides.to, strides.from) <= kLargestPitch) {
+    check_gpu(hipMemcpy2DAsync(to, strides.to, from, strides.from, strides.bytes, strides.blocks,
+                               hipMemcpyDefault, queue),
+              kAction);
+    return;
+  }
+  for (std::size_t i = 0; i < strides.blocks; ++i) {
+    check_gpu(hipMemcpyAsync(static_cast<char*>(to) + i * strides.to,
+                             static_cast<const char*>(from) + i * strides.from, strides.bytes,
+                             hipMemcpyDefault, queue),
+              kAction);
+  }
+}
+
+hipFuncAttributes load_kernel(const void* kernel) {
+  hipFuncAttributes attributes{};
+  check_gpu(hipFuncGetAttributes(&attributes, kernel),
+            "loading the library's kernels (was it built for this GPU's architecture?)");
+  return attributes;
 }
 
 int count_gpus() {

@@ -101,9 +101,7 @@ class HipRuntime final : public GpuRuntime {
   }
 
   void copy(int gpu, void* stream, void* to, const void* from, std::size_t bytes) override {
-    const GpuScope scope(gpu);
-    check_gpu(hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, as_stream(stream)),
-              "copying to or from the GPU");
+    queue_copy(gpu, stream, to, from, {bytes});
   }
 
   void fill(int gpu, void* stream, void* to, std::size_t count,
@@ -133,14 +131,12 @@ class HipRuntime final : public GpuRuntime {
 
   void prepare_fill(int gpu) override {
     const GpuScope scope(gpu);
-    hipFuncAttributes attributes{};
-    check_gpu(hipFuncGetAttributes(&attributes, fill_kernel()),
-              "loading the library's kernels (was it built for this GPU's architecture?)");
+    load_kernel(fill_kernel());
   }
 
   void wait(int gpu, void* stream) override {
     const GpuScope scope(gpu);
-    check_gpu(hipStreamSynchronize(as_stream(stream)), "a kernel or a copy on the GPU has failed");
+    check_gpu(hipStreamSynchronize(as_stream(stream)), kEarlierFailure);
   }
 
  private:
@@ -161,7 +157,6 @@ class HipRuntime final : public GpuRuntime {
 
 // The thread is not joined, since the work may be a kernel that runs until the program ends.
 GpuRuntime::Mark mark_with_a_thread(int ordinal) {
-  static constexpr const char* kFailure = "a kernel or a copy on the GPU has failed";
   std::packaged_task<hipError_t()> wait([ordinal] {
     const GpuScope scope(ordinal);
     return hipDeviceSynchronize();
@@ -169,10 +164,10 @@ GpuRuntime::Mark mark_with_a_thread(int ordinal) {
   const std::shared_future<hipError_t> result = wait.get_future();
   std::thread(std::move(wait)).detach();
   if (result.wait_for(std::chrono::microseconds(500)) == std::future_status::ready)
-    check_gpu(result.get(), kFailure);  // Now, as it may only be about a capture.
+    check_gpu(result.get(), kEarlierFailure);  // Now, as it may only be about a capture.
   return [result] {
     if (result.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return false;
-    check_gpu(result.get(), kFailure);
+    check_gpu(result.get(), kEarlierFailure);
     return true;
   };
 }

@@ -177,8 +177,7 @@ GpuRuntime::Mark mark_all_streams(int ordinal) {
   check_driver(record(primary_context(ordinal), created), "marking the GPU's streams");
   return [event] {
     const CUresult result = SYMHEAP_DRIVER(cuEventQuery)(event.get());
-    if (result != CUDA_ERROR_NOT_READY)
-      check_driver(result, "a kernel or a copy on the GPU has failed");
+    if (result != CUDA_ERROR_NOT_READY) check_driver(result, kEarlierFailure);
     return result == CUDA_SUCCESS;
   };
 }

@@ -13,6 +13,11 @@ namespace symheap::core {
 // Throws Error. The failure is cleared, since the runtime may be shared with the program.
 void check_gpu(hipError_t result, const char* action);
 
+inline constexpr const char* kEarlierFailure = "a kernel or a copy on the GPU has failed";
+
+void queue_copy(int ordinal, void* stream, void* to, const void* from, const Strides& strides);
+hipFuncAttributes load_kernel(const void* kernel);  // On the current GPU.
+
 // Both throw Error if there is no such GPU.
 int count_gpus();
 void require_gpu(int ordinal, int count);

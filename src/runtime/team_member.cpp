@@ -32,7 +32,7 @@ void TeamMember::run(const Collective& c, Arithmetic arithmetic) {
   const std::uint64_t before = c.verb == Verb::kCollect ? count_before(*this, c.count) : 0;
   if (c.verb != Verb::kCollect) two_level_barrier(*this);
   HostCall call = call_;
-  call.fabric.letter_follows = !c.combines();
+  call.fabric.more_follows = !c.combines();
   work_directly(call, rank, c, arithmetic, before);
   if (c.combines()) {
     barrier();

@@ -3,23 +3,16 @@
 
 #include <chrono>
 #include <cstdint>
-#include <functional>
-#include <utility>
 
+#include "memory/gpu.hpp"
 #include "transport/gate.hpp"
 
 namespace symheap::core {
 
 class Gatekeeper {
  public:
-  // Copies a word to the GPU, and after that one from it, with no multiprocessor. It waits for
-  // both.
-  using Exchange = std::function<void(std::uint64_t* on_gpu, const std::uint64_t* sent,
-                                      std::uint64_t* received, const std::uint64_t* from_gpu)>;
-
   // The gate must be zero by the first launch.
-  Gatekeeper(Gate* gate, Receipt& receipt, Exchange exchange)
-      : ticket_{gate, &receipt}, exchange_(std::move(exchange)) {
+  Gatekeeper(Gate* gate, Receipt& receipt, SideLane& lane) : ticket_{gate, &receipt}, lane_(lane) {
     receipt = {};
   }
 
@@ -58,12 +51,14 @@ class Gatekeeper {
   bool revoke() {
     Receipt& receipt = *ticket_.receipt;
     receipt.revoked = ticket_.number;
-    exchange_(&ticket_.gate->revoked, &receipt.revoked, &receipt.claimed, &ticket_.gate->claimed);
+    lane_.upload(&ticket_.gate->revoked, &receipt.revoked, sizeof receipt.revoked);
+    lane_.download(&receipt.claimed, &ticket_.gate->claimed, sizeof receipt.claimed);
+    lane_.wait();
     return receipt.claimed != ticket_.number;
   }
 
   Ticket ticket_;
-  Exchange exchange_;
+  SideLane& lane_;
 };
 
 }  // namespace symheap::core

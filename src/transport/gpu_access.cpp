@@ -40,12 +40,7 @@ GpuAccess::GpuAccess(Gpu& gpu, GpuHeader* header, bool takes_turns)
       header_(header),
       pinned_(std::static_pointer_cast<Pinned>(gpu.allocate_pinned(sizeof(Pinned)))),
       attendant_(gpu, kernels_, pinned_->desk, !takes_turns),
-      gatekeeper_(&header->gate, pinned_->receipt,
-                  [this](auto* on_gpu, const auto* sent, auto* received, const auto* from_gpu) {
-                    queue_copy(on_gpu, sent, {sizeof *sent});
-                    queue_copy(received, from_gpu, {sizeof *received});
-                    finish_locked();
-                  }) {
+      gatekeeper_(&header->gate, pinned_->receipt, copies_) {
   pinned_->window = {};
   pinned_->desk = {};
   for (const void* kernel :
@@ -74,10 +69,12 @@ void GpuAccess::copy(void* to, const void* from, const Strides& strides, Way way
 
 void GpuAccess::copy_across(char* to, const char* from, const Strides& strides, Way way) {
   const std::optional<Carrier> carrier = carrier_for(strides, way);
-  const Gpu::Memory suited =
-      carrier == Carrier::kEngine ? Gpu::Memory::kPageable : Gpu::Memory::kPinned;
-  if (!carrier || gpu_.memory_at(way == Way::kUpload ? from : to) > suited)
-    return queue_copy(to, from, strides);
+  if (!carrier) return queue_copy(to, from, strides);
+  // The CPU must reach the other end, and the engine needs no stage for pinned memory.
+  const Gpu::Memory memory = gpu_.memory_at(way == Way::kUpload ? from : to);
+  const bool takes_stage = memory == Gpu::Memory::kPageable ||
+                           (memory == Gpu::Memory::kPinned && carrier != Carrier::kEngine);
+  if (!takes_stage) return queue_copy(to, from, strides);
   for_each_tile(strides, kStageBytes, [&](const Tile& tile) {
     copy_by_stage(to + tile.to, from + tile.from, tile, way, *carrier);
   });

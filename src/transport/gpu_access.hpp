@@ -10,7 +10,7 @@
 #include <span>
 #include <symheap/transport/device_state.hpp>
 
-#include "memory/gpu.hpp"
+#include "memory/stream_lane.hpp"
 #include "transport/attendant.hpp"
 #include "transport/gatekeeper.hpp"
 #include "transport/tiles.hpp"
@@ -103,6 +103,7 @@ class GpuAccess {
   Kernels kernels_ = library_kernels();
   std::shared_ptr<Pinned> pinned_;
   Attendant attendant_;
+  StreamLane copies_{gpu_, Queue::kCopies};
   Gatekeeper gatekeeper_;
   std::mutex copying_;
   std::atomic<bool> is_mailing_ = false;

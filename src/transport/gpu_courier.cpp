@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/copy_bytes.hpp"
+#include "base/waits.hpp"
 #include "transport/errand_kernel.hpp"
 
 namespace symheap::core {
@@ -85,12 +86,7 @@ GpuCourier::GpuCourier(GpuAccess& access, Fail fail)
       lane_(access.gpu().side_lane()),
       fail_(std::move(fail)),
       pinned_(std::static_pointer_cast<Pinned>(lane_.allocate_pinned(sizeof(Pinned)))),
-      gatekeeper_(access.courier_gate(), pinned_->list.receipt,
-                  [this](auto* on_gpu, const auto* sent, auto* received, const auto* from_gpu) {
-                    lane_.upload(on_gpu, sent, sizeof *sent);
-                    lane_.download(received, from_gpu, sizeof *received);
-                    lane_.wait();
-                  }) {
+      gatekeeper_(access.courier_gate(), pinned_->list.receipt, lane_) {
   access_.gpu().load(errand_kernel());
 }
 
@@ -210,6 +206,7 @@ bool GpuCourier::try_kernel(std::span<const Errand> errands) {
     gpu.launch(gpu.stream(Queue::kErrands), {errand_kernel(), 1, kErrandThreads, &run});
   });
   if (!gatekeeper_.opens_within(200us + kOneCopy * errands.size())) return false;
+  const Waiting waiting("the kernel that applies another node's operations to end");
   while (!gatekeeper_.finishes_within(1s, 1)) {
   }
 

@@ -49,7 +49,7 @@ struct HostFabric {
   const HostView& view;
   const char* routine = nullptr;  // Unless it has been noted already. Only slow ways do that.
   const Party* party = nullptr;   // That its waits are for.
-  bool letter_follows = false;    // Its puts then leave together with that.
+  bool more_follows = false;      // A signal or a letter, which its puts then leave with.
 
   [[noreturn]] SYMHEAP_INLINE void fail(const Fault& fault) const { throw_fault(fault, view); }
   [[nodiscard]] int my_pe() const { return view.my_pe; }
@@ -139,16 +139,14 @@ struct HostFabric {
     return view.gpu == nullptr && remote.indirect == nullptr;
   }
 
-  SYMHEAP_INLINE void put(Thread /*group*/, Remote to, const void* from, std::size_t bytes,
-                          bool signal_follows = false) const {
-    if (!is_direct(to))
-      return put_indirectly(view, routine, to, from, {bytes}, signal_follows || letter_follows);
+  SYMHEAP_INLINE void put(Thread /*group*/, Remote to, const void* from, std::size_t bytes) const {
+    if (!is_direct(to)) return put_indirectly(view, routine, to, from, {bytes}, more_follows);
     copy_bytes(to.address, from, bytes);
   }
 
   SYMHEAP_INLINE void put_ahead(Thread group, Remote to, const void* from,
                                 std::size_t bytes) const {
-    put(group, to, from, bytes, true);
+    HostFabric{view, routine, party, true}.put(group, to, from, bytes);
   }
 
   SYMHEAP_INLINE void get(Thread /*group*/, void* to, Remote from, std::size_t bytes) const {
@@ -157,7 +155,7 @@ struct HostFabric {
   }
 
   void put(Thread /*group*/, Remote to, const void* from, const Strides& strides) const {
-    if (!is_direct(to)) return put_indirectly(view, routine, to, from, strides, letter_follows);
+    if (!is_direct(to)) return put_indirectly(view, routine, to, from, strides, more_follows);
     copy_blocks(to.address, static_cast<const char*>(from), strides);
   }
 

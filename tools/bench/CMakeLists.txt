@@ -2,8 +2,8 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 add_library(bench_harness OBJECT harness.cpp main.cpp plain_socket.cpp plot.cpp progress.cpp)
-target_link_libraries(bench_harness PUBLIC MPI::MPI_CXX PRIVATE CLI11::CLI11
-                      nlohmann_json::nlohmann_json)
+target_link_libraries(bench_harness PUBLIC MPI::MPI_CXX ${CMAKE_DL_LIBS}
+                      PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 set(kernel_rows block_rows.hip gpu.hip limit_rows.hip network_kernel_rows.hip stream_rows.hip
                 thread_rows.hip wave_rows.hip)
 set(host_rows allocation_rows.cpp expected.cpp host_rows.cpp sweep.cpp)

@@ -1,4 +1,6 @@
 // The hardware's limits: the sweep's exchanges written by hand, with no library and no checks.
+#include <dlfcn.h>
+
 #include "gpu.hpp"
 
 namespace bench {
@@ -131,6 +133,23 @@ void run_launch_row(Harness& h) {
   check(hipHostFree(word));
 }
 
+// NVIDIA's driver stores a word in a stream's order, with a system-scope fence before it or none.
+void run_driver_store_rows(Harness& h, const Buffers& buffers) {
+  using Store = int(void* stream, void* to, uint64_t value, unsigned skips_fence);
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  if (driver == nullptr) return;
+  auto* store = reinterpret_cast<Store*>(dlsym(driver, "cuStreamWriteValue64_v2"));
+  for (const unsigned skips_fence : {0, 1}) {
+    const std::string name = skips_fence == 0 ? "" : ", no fence";
+    h.time({"limit", "limit: word put, stream" + name}, [&](int repeats) {
+      return h.me() != 0 ? 0 : gpu_seconds_of([&] {
+        for (int i = 0; i < repeats; ++i)
+          h.verify("the driver's store", store(nullptr, buffers.dest, i, skips_fence) == 0);
+      });
+    });
+  }
+}
+
 }  // namespace
 
 void run_limit_rows(Harness& h, const Buffers& buffers) {
@@ -148,6 +167,7 @@ void run_limit_rows(Harness& h, const Buffers& buffers) {
   runtime_row("fill", buffers.bytes,
               [&] { return hipMemsetAsync(buffers.dest, 0, buffers.bytes, nullptr); });
   run_launch_row(h);
+  run_driver_store_rows(h, buffers);
   auto* words = reinterpret_cast<long*>(buffers.dest);
   if (h.pes() < 2 || !Harness::all_agree(SHMEM(ptr)(words, h.right()) != nullptr)) return;
   run_crowded_rows(h, buffers);
