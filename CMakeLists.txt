@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(symheap VERSION 0.6.0 DESCRIPTION "OpenSHMEM with its symmetric heap on the GPU"
+project(symheap VERSION 0.6.1 DESCRIPTION "OpenSHMEM with its symmetric heap on the GPU"
         LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

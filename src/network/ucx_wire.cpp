@@ -78,6 +78,9 @@ class UcxWire final : public Wire {
       while (ucp_request_check_status(request) == UCS_INPROGRESS) progress();
       ucp_request_free(request);
     }
+    // Its end cancels what is still pending, and keys must go before it.
+    for (auto& [request, pending] : pending_) pending.done = nullptr;
+    worker_.reset();
   }
 
   [[nodiscard]] std::vector<char> address() const {

@@ -72,6 +72,19 @@ bool is_forsaken(const WaitNote& wait) {
   return wait.kind != WaitFacts::kService && wait.age >= kForsaken;
 }
 
+// The parties in which some member has not waited for long. It may yet end the others' waits, since
+// a broadcast's root can be gone by then.
+std::vector<Party> moving_parties(Census census) {
+  std::vector<Party> parties;
+  for (const Board& board : census) {
+    for (const WaitNote& wait : board.waits()) {
+      if (!board.has_left() && !is_forsaken(wait) && std::ranges::count(parties, wait.party) == 0)
+        parties.push_back(wait.party);
+    }
+  }
+  return parties;
+}
+
 }  // namespace
 
 std::string describe_waits(Census census) {
@@ -134,12 +147,13 @@ std::optional<std::string> find_desertion(Census census) {
                      describe_waits(census));
   };
   Absences absences(census);
+  const std::vector<Party> moving = moving_parties(census);
   bool all_wait = true;
   for (const Board& board : census) {
     if (board.has_left()) continue;
     all_wait &= std::ranges::any_of(board.waits(), is_forsaken);
     for (const WaitNote& wait : board.waits()) {
-      if (!is_forsaken(wait)) continue;
+      if (!is_forsaken(wait) || std::ranges::count(moving, wait.party) != 0) continue;
       const std::vector<int> absent = absences.from(wait.party);
       if (!absent.empty() &&
           std::ranges::all_of(absent, [&](int pe) { return census[pe].has_left(); }))

@@ -13,8 +13,7 @@ class Job;
 extern __attribute__((visibility("hidden"))) HostView host_view;
 
 SYMHEAP_INLINE HostCall host_call(const char* routine = nullptr) {
-  const HostFabric fabric{host_view, routine};
-  return {{}, fabric, fabric.world()};
+  return {{}, {host_view, routine}, HostFabric{host_view}.world()};
 }
 
 // Returns false, with the cause printed once, if the job could not start. Calls nest.

@@ -167,6 +167,7 @@ struct HostFabric {
   template <class Note>
   static void post(Remote to, const Note& note) {
     std::memcpy(to.address, &note, sizeof note);
+    release_fence();  // Pairs with the acquire that follows the barrier's wait.
   }
 
   template <class T>

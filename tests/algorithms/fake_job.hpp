@@ -189,6 +189,7 @@ struct FakeFabric {
   template <class Note>
   void post(char* to, const Note& note) const {
     self().send(to, &note, sizeof note, false);
+    release();
   }
 
   static void require_atomics(const char* /*word*/, int /*pe*/) {}

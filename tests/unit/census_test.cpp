@@ -43,6 +43,7 @@ TEST(Census, OnlyThoseWhoCanNeverBeAnsweredAreDeserted) {
   EXPECT_THAT(verdict({reader, reader, exited}), Optional(HasSubstr("PE 2 exited")));
   EXPECT_FALSE(verdict({waiting(1s, WaitFacts::kMeeting, all), finalized, exited}));
   EXPECT_FALSE(verdict({member, finalized, busy}));
+  EXPECT_FALSE(verdict({finalized, member, waiting(1ms, WaitFacts::kMeeting, all)}));
   EXPECT_FALSE(verdict({reader, reader, finalized}));
   EXPECT_FALSE(verdict({reader, busy, exited}));
   EXPECT_FALSE(verdict({reader, waiting(3s, WaitFacts::kService), exited}));

@@ -17,7 +17,7 @@ enum class Number : std::uint8_t {
   kBFloat16,
 };
 
-struct Arithmetic {
+struct alignas(4) Arithmetic {  // So that it is passed in one load.
   Number number = Number::kNone;
   Op op = Op::kSum;
   std::uint8_t bytes = 0;

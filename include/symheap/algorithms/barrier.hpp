@@ -69,13 +69,11 @@ SYMHEAP_INLINE void barrier(const C& call, const Team& team, std::uint64_t diges
       if (rank != team.rank) action(rank, team.pes.world_pe(rank));
     }
   };
-  if constexpr (kHasNote) {
-    for_each_peer(
-        [&](int, int pe) { fabric.post(fabric.control(&slots[team.rank].note, pe), note); });
-    fabric.release();
-  }
-  for_each_peer(
-      [&](int, int pe) { fabric.store(fabric.control(&slots[team.rank].word, pe), word); });
+  // A slot's line would otherwise go back to the polling peer between its note and its word.
+  for_each_peer([&](int, int pe) {
+    if constexpr (kHasNote) fabric.post(fabric.control(&slots[team.rank].note, pe), note);
+    fabric.store(fabric.control(&slots[team.rank].word, pe), word);
+  });
   // Before any lane waits, since an AMD wave's run in lockstep.
   if constexpr (!kHasNote) check_arrival();
   if (first < team.pes.size) {

@@ -9,7 +9,7 @@
 //   control(address, pe) -> Remote      translates an address of the library's own state
 //   put, get (group, ..., size)         each member issues its share; size is bytes or Strides
 //   put_ahead(group, ..., bytes)        a put that its signal follows at once
-//   post(remote, note)                  writes a barrier's note into control memory
+//   post(remote, note)                  writes a note into control memory, ahead of later stores
 //   find_team(handle, team)             false unless the handle is a live team
 //   new_context(), bury(ctx)            a fresh serial number; records that a context is destroyed
 //   is_buried(ctx)                      whether it is among the last that were
