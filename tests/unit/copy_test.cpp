@@ -5,6 +5,7 @@
 #include <deque>
 #include <random>
 #include <symheap/algorithms/copy.hpp>
+#include <symheap/algorithms/strided_copy.hpp>
 #include <vector>
 
 namespace symheap::core {
@@ -45,30 +46,38 @@ struct BoundedReader : LocalReader {
     }
     return *address;
   }
+
+  template <class T>
+  static T load_if(bool wanted, const T* address) {
+    return wanted ? load(address) : T{};
+  }
 };
 
-template <unsigned kLanes>
-void expect_exact_copy(unsigned members, std::size_t to, std::size_t from, std::size_t bytes) {
+// `size` is bytes or Strides.
+template <unsigned kLanes, class Size>
+void expect_exact_copy(unsigned members, std::size_t to, std::size_t from, Size size) {
   static const std::vector<char> source = [] {
     std::vector<char> noise(300'000);
     std::ranges::generate(noise, std::minstd_rand(1));
     return noise;
   }();
-  std::vector<char> actual(to + bytes + 64, '#');
+  const auto [bytes, blocks, to_stride, from_stride] = Strides{size};
+  std::vector<char> actual(to + blocks * to_stride + bytes + 64, '#');
   std::vector<char> expected = actual;
-  std::copy_n(&source[from], bytes, &expected[to]);
+  for (std::size_t i = 0; i < blocks; ++i)
+    std::copy_n(&source[from + i * from_stride], bytes, &expected[to + i * to_stride]);
   BoundedReader::first = &source[from];
-  BoundedReader::last = &source[from + bytes];
+  BoundedReader::last = &source[from + (blocks - 1) * from_stride + bytes];
 
   std::vector<std::deque<std::uint32_t>> sent(members);
   for (const bool recording : {true, false}) {
     for (unsigned member = 0; member < members; ++member) {
       copy<BoundedReader>(ReplayedGroup<kLanes>{member, sent, recording}, &actual[to],
-                          &source[from], bytes);
+                          &source[from], size);
     }
   }
-  ASSERT_TRUE(actual == expected) << members << " members, " << bytes << " bytes from +" << from
-                                  << " to +" << to;
+  ASSERT_TRUE(actual == expected) << members << " members, " << blocks << " x " << bytes
+                                  << " bytes from +" << from << " to +" << to;
 }
 
 TEST(Copy, ChangesExactlyItsBytesAtEveryShortLengthAndAlignment) {
@@ -89,6 +98,19 @@ TEST(Copy, WorksForAnyGroupSizeAndLongLengths) {
         trial % 3 == 0 ? 4096 * (1 + random() % 40) - 40 + random() % 80 : random() % 200'000;
     expect_exact_copy<32>(members, random() % 256, random() % 256, bytes);
     expect_exact_copy<64>(members, random() % 256, random() % 256, bytes);
+  }
+}
+
+TEST(Copy, MovesExactlyItsStridedBlocks) {
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 3000 && !HasFailure(); ++trial) {
+    const unsigned members = 1 + random() % (trial % 2 == 0 ? 3 : 70);
+    const std::size_t element = std::size_t{1} << random() % 5;
+    const std::size_t bytes = element * (trial % 3 == 0 ? 1 + random() % 3 : 1);
+    const auto some = [&] { return element * (random() % 4); };
+    const Strides strides{bytes, 1 + random() % (std::size_t{10} * members), bytes + some(),
+                          bytes + some()};
+    expect_exact_copy<32>(members, some() + (trial % 7 == 0 ? 1 : 0), some(), strides);
   }
 }
 
