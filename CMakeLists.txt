@@ -1,6 +1,9 @@
-cmake_minimum_required(VERSION 3.25)
-project(symheap VERSION 0.6.1 DESCRIPTION "OpenSHMEM with its symmetric heap on the GPU"
+cmake_minimum_required(VERSION 4.4)
+project(symheap VERSION 0.7.0 DESCRIPTION "OpenSHMEM with its symmetric heap on the GPU"
         LANGUAGES C CXX)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "symheap needs GCC 16, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

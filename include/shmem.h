@@ -19,8 +19,7 @@
 #if defined(__cplusplus)
 extern "C"
 #endif
-    SYMHEAP_EXPORT __attribute__((weak)) void
-    symheap_note_headers(const char* version);
+    SYMHEAP_EXPORT __attribute__((weak)) void symheap_note_headers(const char* version);
 __attribute__((constructor)) static void symheap_note_these_headers(void) {
   if (symheap_note_headers) symheap_note_headers(SYMHEAP_VERSION);
 }

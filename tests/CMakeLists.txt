@@ -3,13 +3,10 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 include_directories(.)
 
 # Tests may run as root, and on fewer cores than PEs. Naming the transports makes MPI start faster.
-# Up to GCC 13, the leak check crashes if a plug-in's thread-local block lies 16 bytes into a page,
-# so those blocks go untracked. That hides no leak.
 set(test_environment
   OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
   OMPI_MCA_hwloc_base_binding_policy=none OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
   OMPI_MCA_odls_base_sigkill_timeout=0
-  ASAN_OPTIONS=intercept_tls_get_addr=0
   LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0:fast_unwind_on_malloc=0
   PYTHONDONTWRITEBYTECODE=1 BUILD_DIR=${PROJECT_BINARY_DIR} BACKEND=${SYMHEAP_BACKEND}
   NVCC=${CMAKE_CUDA_COMPILER})

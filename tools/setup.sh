@@ -25,11 +25,11 @@ install_packages() {
 }
 
 configure() {
+  # GCC 16 and CMake 4.4 must be there already. Debian's g++ is for nvcc.
   local preset=$1 packages=(g++ libbenchmark-dev libcli11-dev libfmt-dev libgmock-dev libgtest-dev
     libopenmpi-dev libpng-dev libucx-dev nlohmann-json3-dev openmpi-bin pkg-config)
   # For the tests of the Debian package and of FetchContent.
   packages+=(dpkg-dev file git)
-  command -v cmake >/dev/null || packages+=(cmake)
   command -v ninja >/dev/null || packages+=(ninja-build)
   command -v python3 >/dev/null || packages+=(python3)
   if [[ ($preset == hip || ($preset == auto && -e /dev/kfd && ! -e /dev/nvidiactl)) &&

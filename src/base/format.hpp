@@ -1,4 +1,5 @@
-// fmt::format, with the formatting compiled once instead of in every file.
+// fmt::format, with the formatting compiled once instead of in every file. std::format would
+// need a libgcc that the older linkers behind nvcc and hipcc do not have.
 #pragma once
 
 #include <fmt/format.h>

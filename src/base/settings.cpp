@@ -6,6 +6,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -33,7 +34,7 @@ bool read_size(Settings& settings, std::string_view value, const std::string& or
 }
 
 bool is_one_of(std::string_view value, std::initializer_list<std::string_view> words) {
-  return std::ranges::count(words, lower_case(value)) != 0;
+  return std::ranges::contains(words, lower_case(value));
 }
 
 bool is_off(std::string_view value) { return is_one_of(value, {"0", "false", "no", "off"}); }
@@ -211,19 +212,17 @@ std::string_view nearest_name(std::string_view unknown) {
 
 bool is_known(std::string_view name) {
   return std::ranges::any_of(
-      kTable, [&](const Setting& setting) { return std::ranges::count(setting.names, name) != 0; });
+      kTable, [&](const Setting& setting) { return std::ranges::contains(setting.names, name); });
 }
 
 }  // namespace
 
 std::string_view name_of(MemoryKind kind) {
   constexpr std::array<std::string_view, 3> kNames{"gpu", "gpu-fixed", "host"};
-  return kNames.at(static_cast<std::size_t>(kind));
+  return kNames.at(std::to_underlying(kind));
 }
 
-std::string_view name_of(StrategyKind kind) {
-  return kStrategyNames.at(static_cast<std::size_t>(kind));
-}
+std::string_view name_of(StrategyKind kind) { return kStrategyNames.at(std::to_underlying(kind)); }
 
 Settings parse_settings(std::span<const std::string_view> environment) {
   Settings settings;

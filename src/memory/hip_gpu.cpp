@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -70,7 +71,7 @@ class HipGpu final : public Gpu {
       create(Queue::kErrands);
     } else {
       // ROCm gives the first four streams of the highest priority hardware queues of their own.
-      streams_[static_cast<std::size_t>(Queue::kErrands)] = own_stream(Queue::kMailbox);
+      streams_[std::to_underlying(Queue::kErrands)] = own_stream(Queue::kMailbox);
       create(Queue::kSideLane);
       side_lane_ = std::make_unique<StreamLane>(*this, Queue::kSideLane);
     }
@@ -178,7 +179,7 @@ class HipGpu final : public Gpu {
   // The highest priority gets our kernels the next free slot, ahead of users' queued blocks.
   void create(Queue queue) {
     const GpuScope scope(ordinal_);
-    const auto i = static_cast<std::size_t>(queue);
+    const auto i = std::to_underlying(queue);
     int lowest = 0;
     int highest = 0;
     check_gpu(hipDeviceGetStreamPriorityRange(&lowest, &highest), "opening the GPU");
@@ -203,7 +204,7 @@ class HipGpu final : public Gpu {
   }
 
   [[nodiscard]] hipStream_t own_stream(Queue queue) const {
-    return streams_[static_cast<std::size_t>(queue)];
+    return streams_[std::to_underlying(queue)];
   }
 
   int ordinal_;

@@ -26,8 +26,8 @@ std::uint64_t types_of_network_domain(uct_component_h component, const char* nam
   if (uct_md_query_tl_resources(domain, &devices, &count) != UCS_OK) return 0;
   const Undo release_devices([devices] { uct_release_tl_resource_list(devices); });
   uct_md_attr_t attributes{};
-  const bool is_network = std::ranges::count(std::span(devices, count), UCT_DEVICE_TYPE_NET,
-                                             &uct_tl_resource_desc_t::dev_type) != 0;
+  const bool is_network = std::ranges::contains(std::span(devices, count), UCT_DEVICE_TYPE_NET,
+                                                &uct_tl_resource_desc_t::dev_type);
   return is_network && uct_md_query(domain, &attributes) == UCS_OK ? attributes.cap.reg_mem_types
                                                                    : 0;
 }

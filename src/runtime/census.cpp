@@ -52,7 +52,7 @@ class Absences {
     std::vector<int> absent;
     for (int rank = 0; rank < party.size; ++rank) {
       const int pe = party.start + rank * party.stride;
-      if (std::ranges::count(census_[pe].waits(), party, &WaitNote::party) == 0)
+      if (!std::ranges::contains(census_[pe].waits(), party, &WaitNote::party))
         absent.push_back(pe);
     }
     return known_.emplace_back(Meeting{party, absent}).absent;
@@ -78,7 +78,7 @@ std::vector<Party> moving_parties(Census census) {
   std::vector<Party> parties;
   for (const Board& board : census) {
     for (const WaitNote& wait : board.waits()) {
-      if (!board.has_left() && !is_forsaken(wait) && std::ranges::count(parties, wait.party) == 0)
+      if (!board.has_left() && !is_forsaken(wait) && !std::ranges::contains(parties, wait.party))
         parties.push_back(wait.party);
     }
   }
@@ -153,7 +153,7 @@ std::optional<std::string> find_desertion(Census census) {
     if (board.has_left()) continue;
     all_wait &= std::ranges::any_of(board.waits(), is_forsaken);
     for (const WaitNote& wait : board.waits()) {
-      if (!is_forsaken(wait) || std::ranges::count(moving, wait.party) != 0) continue;
+      if (!is_forsaken(wait) || std::ranges::contains(moving, wait.party)) continue;
       const std::vector<int> absent = absences.from(wait.party);
       if (!absent.empty() &&
           std::ranges::all_of(absent, [&](int pe) { return census[pe].has_left(); }))

@@ -24,7 +24,7 @@ constexpr std::size_t kLargestSpare = 256 * kMiB;
 
 std::unique_ptr<Strategy> make_strategy(StrategyKind kind, std::size_t granule) {
   constexpr std::array kMakers{make_tlsf, make_buddy, make_bump};
-  return kMakers.at(static_cast<std::size_t>(kind))(granule);
+  return kMakers.at(std::to_underlying(kind))(granule);
 }
 
 std::size_t total_of(std::span<const Heap::Request> requests) {

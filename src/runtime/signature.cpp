@@ -3,6 +3,7 @@
 #include <array>
 #include <symheap/algorithms/digest.hpp>
 #include <tuple>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/format.hpp"
@@ -16,11 +17,10 @@ std::string describe_collective(const Signature& call) {
   constexpr std::array kOps{"sum", "prod", "max", "min", "and", "or", "xor"};
   constexpr std::array kNumbers{"",        "integer", "signed integer", "real",
                                 "complex", "half",    "bfloat16"};
-  std::string text = formatted("is in {}", kVerbs.at(static_cast<std::size_t>(call.verb)));
+  std::string text = formatted("is in {}", kVerbs.at(std::to_underlying(call.verb)));
   if (call.number != Number::kNone) {
-    text += formatted(" ({}-byte {} {})", call.detail,
-                      kNumbers.at(static_cast<std::size_t>(call.number)),
-                      kOps.at(static_cast<std::size_t>(call.op)));
+    text += formatted(" ({}-byte {} {})", call.detail, kNumbers.at(std::to_underlying(call.number)),
+                      kOps.at(std::to_underlying(call.op)));
   }
   if (call.verb == Verb::kCollect) return text;
   text += formatted(" of {} bytes", call.size);

@@ -74,17 +74,16 @@ struct Parcel {
   Part pieces;
 
   void add(std::size_t offset, std::span<const char> data) {
-    const auto place =
-        std::bit_cast<std::array<char, sizeof(ByteRange)>>(ByteRange{offset, offset + data.size()});
-    for (const std::span<const char> more : {std::span<const char>(place), data})
-      pieces.own().insert(pieces.own().end(), more.begin(), more.end());
+    const ByteRange place{offset, offset + data.size()};
+    pieces.own().append_range(std::bit_cast<std::array<char, sizeof place>>(place));
+    pieces.own().append_range(data);
   }
 
   void share(Member& member) {
     merge_in_lane(member, pieces, [&](Letter theirs, bool /*is_lower*/) {
       Letter& mine = pieces.own();
       if (theirs.size() > mine.size()) mine.swap(theirs);
-      mine.insert(mine.end(), theirs.begin(), theirs.end());
+      mine.append_range(theirs);
     });
   }
 
@@ -291,8 +290,7 @@ std::uint64_t count_before(Member& member, std::uint64_t count) {
   if (member.layout.place == 0) {
     Letter nearby;
     for_each_neighbour(member, [&](int rank) {
-      std::ranges::copy(std::bit_cast<std::array<char, sizeof count>>(member.offer_of(rank)),
-                        std::back_inserter(nearby));
+      nearby.append_range(std::bit_cast<std::array<char, sizeof count>>(member.offer_of(rank)));
     });
     std::vector<std::uint64_t> counts(member.members);
     std::ranges::copy(gather_in_lane(member, nearby, sizeof count),

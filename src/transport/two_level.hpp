@@ -22,8 +22,7 @@ class Part {
 
   [[nodiscard]] std::span<const char> bytes() const { return own_.empty() ? mapped_ : own_; }
   Letter& own() {
-    own_.insert(own_.end(), mapped_.begin(), mapped_.end());
-    mapped_ = {};
+    own_.append_range(std::exchange(mapped_, {}));
     return own_;
   }
 

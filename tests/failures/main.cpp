@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "failures/injector.hpp"
@@ -32,7 +33,7 @@ std::string name_of(const Target& target) {
   constexpr std::array kKinds{"traffic", "set-up", "gpu"};
   std::array<char, 128> name{};
   std::snprintf(name.data(), name.size(), "%s:%s:%#zx:%d",
-                kKinds.at(static_cast<std::size_t>(target.site.kind)), target.site.name,
+                kKinds.at(std::to_underlying(target.site.kind)), target.site.name,
                 target.site.offset, target.occurrence);
   return name.data();
 }
@@ -42,9 +43,9 @@ std::vector<Target> choose_targets(const std::map<Site, int>& counts, Arguments 
                                    Arguments done) {
   std::vector<Target> targets;
   for (const auto& [site, count] : counts) {
-    const int last = std::min(count, std::stoi(limits[static_cast<std::size_t>(site.kind)]));
+    const int last = std::min(count, std::stoi(limits[std::to_underlying(site.kind)]));
     for (Target target{site, 1}; target.occurrence <= last; ++target.occurrence) {
-      if (std::ranges::count(done, name_of(target)) == 0) targets.push_back(target);
+      if (!std::ranges::contains(done, name_of(target))) targets.push_back(target);
     }
   }
   return targets;

@@ -10,7 +10,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
-CLANG = "clang++-19"
+CLANG = "clang++-22"
 VALUES = ["1", "1.5g", "32T", "4 GiB", "1e3", "'+12 bytes'", "5min", "0.1s", "1.5h", "never", "off", "on",
           "nan", "gpu_fixed", "host", "buddy"]
 
@@ -68,7 +68,7 @@ class Fuzz(unittest.TestCase):
         """One translation unit, with fmt's own code left to its library, compiles much sooner."""
         includes = [ROOT / "src", ROOT / "include", ROOT / "tests",
                     Path(os.environ["BUILD_DIR"]).resolve() / "generated/include"]
-        self.succeed([CLANG, "-std=c++20", "-O0", "-gline-tables-only", "-fno-sanitize-recover=all",
+        self.succeed([CLANG, "-std=c++23", "-O0", "-gline-tables-only", "-fno-sanitize-recover=all",
                       "-fsanitize=fuzzer,address,undefined", *(f"-I{path}" for path in includes),
                       *(f"--include={source}.cpp" for source in ["base/format", *sources]),
                       HERE / f"{target}.cpp", "-lfmt", "-o", target], folder)

@@ -13,3 +13,10 @@ AMD_BUILTIN(__ockl_get_local_id, __builtin_amdgcn_workitem_id)
 AMD_BUILTIN(__ockl_get_local_size, __builtin_amdgcn_workgroup_size)
 AMD_BUILTIN(__ockl_get_group_id, __builtin_amdgcn_workgroup_id)
 AMD_BUILTIN(__ockl_get_num_groups, __builtin_amdgcn_grid_size)
+
+// HIP 5's headers still use a macro that clang has dropped.
+#if defined(__GFX9__)
+#define __AMDGCN_WAVEFRONT_SIZE 64  // NOLINT(bugprone-reserved-identifier)
+#else
+#define __AMDGCN_WAVEFRONT_SIZE 32  // NOLINT(bugprone-reserved-identifier)
+#endif

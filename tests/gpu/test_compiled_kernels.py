@@ -44,14 +44,14 @@ FUNCTION = r"^(?:call_|_Z\w+?(?=allocate_out_of_line))(\w+):(.*?)^\.Lfunc_end"
 STORE = r"(global|flat)_store_(dwordx2|b64)"
 
 
-@unittest.skipUnless(shutil.which("clang++-19") and Path("/usr/include/hip").exists(),
-                     "clang-19 and the HIP headers are not installed")
+@unittest.skipUnless(shutil.which("clang++-22") and Path("/usr/include/hip").exists(),
+                     "clang-22 and the HIP headers are not installed")
 class Amd(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.kernels = {}
         for target in AMD:
-            text = compile_with("clang++-19", "-x", "hip", "-O2", f"--offload-arch={target}",
+            text = compile_with("clang++-22", "-x", "hip", "-O2", f"--offload-arch={target}",
                                 "--rocm-path=/usr", "-nogpulib", "--cuda-device-only", "-S", "-o",
                                 "-", "-include", HERE / "amd_builtins.hpp").stdout
             for name, body in re.findall(FUNCTION, text, re.S | re.M):

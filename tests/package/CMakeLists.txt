@@ -1,6 +1,6 @@
 # A user's project, built outside the checkout against an installed symheap, or with REPOSITORY set,
 # a fetched one. It finds MPI first, whose include folder holds another shmem.h.
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(user LANGUAGES C)
 find_package(MPI REQUIRED)
 if(REPOSITORY)

@@ -80,8 +80,9 @@ class Package(Outside):
         self.assertGreater(len(cpp_headers), 5)
         all_of_c = [self.headers / "pshmem.h"]
         checks = [("oshcc -std=c99", c_headers), ("oshcc -std=c11", c_headers),
+                  ("oshcc -std=c23", c_headers),
                   ("oshc++ -std=c++17 -x c++", all_of_c + cpp_headers)]
-        if clang := shutil.which("clang-19") or shutil.which("clang"):
+        if clang := shutil.which("clang-22") or shutil.which("clang"):
             checks += [(f"OSHCC_CC={clang} oshcc {language}", all_of_c)
                        for language in ("-std=c99", "-std=c11", "-std=c++17 -x c++")]
             checks += [(f"OSHCC_CC={clang} oshcc -std=c++17 -x c++", [self.headers / "symheap/symheap.hpp"])]
@@ -107,7 +108,7 @@ class Package(Outside):
             (self.work / vendor).mkdir()
             (self.work / vendor / "ring.cpp").write_text(f"#include <{header}>" + RING.replace("$", vendor))
             (self.work / vendor / "CMakeLists.txt").write_text(
-                f"cmake_minimum_required(VERSION 3.25)\nproject(ring CXX)\nfind_package({package} REQUIRED)\n"
+                f"cmake_minimum_required(VERSION 4.4)\nproject(ring CXX)\nfind_package({package} REQUIRED)\n"
                 f"add_executable(ring ring.cpp)\ntarget_link_libraries(ring {targets})\n")
             home = self.libdir / "symheap" / vendor
             self.shell(f"CMAKE_PREFIX_PATH={home} cmake -S {vendor} -B {vendor}/out")

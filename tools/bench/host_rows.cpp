@@ -99,7 +99,7 @@ void run_meeting_limit(Harness& h, const Buffers& buffers) {
   std::vector<Line*> theirs(h.pes());
   for (int pe = 0; pe < h.pes(); ++pe)
     theirs[pe] = static_cast<Line*>(SHMEM(ptr)(mine + h.me(), pe));
-  if (!Harness::all_agree(std::ranges::count(theirs, nullptr) == 0)) return;
+  if (!Harness::all_agree(!std::ranges::contains(theirs, nullptr))) return;
   std::fill_n(mine, h.pes(), Line{});
   std::uint64_t round = 0;
   h.time({"limit", "limit: meeting, host"}, [&](int repeats) {

@@ -91,9 +91,27 @@ __global__ void crowded_puts(Buffers buffers, std::size_t first, int repeats) {
   }
 }
 
+// A wave's get of two strided floats, with or without the test of its range and its local buffer.
+template <bool kChecks>
+__global__ void bare_strided_gets(Buffers buffers, Walk walk, std::size_t count) {
+  const auto* theirs = static_cast<const char*>(SHMEM(ptr)(buffers.source, 1));
+  std::size_t at = walk.start;
+  BENCH_NO_UNROLL
+  for (int i = 0; i < walk.repeats; ++i) {
+    auto* to = reinterpret_cast<float*>(buffers.dest + at);
+    const auto* from = reinterpret_cast<const volatile float*>(theirs + at);
+    const bool fits = at < buffers.bytes && count * kSourceStride <= (buffers.bytes - at) / 4;
+    if (kChecks && (!fits || to == nullptr)) return;
+    if (threadIdx.x < count) to[threadIdx.x * kDestStride] = from[threadIdx.x * kSourceStride];
+    __syncthreads();
+    at += walk.pitch;
+    if (at >= walk.window) at -= walk.window;
+  }
+}
+
 __global__ void answer(volatile int* word, int value) { *word = value; }
 
-void run_crowded_rows(Harness& h, const Buffers& buffers) {
+void run_one_sided_rows(Harness& h, const Buffers& buffers) {
   const auto row = [&](const std::string& name, const std::function<void(int)>& launch) {
     h.time({"limit", "limit: " + name},
            [&](int repeats) { return h.me() == 0 ? gpu_seconds_of([&] { launch(repeats); }) : 0; });
@@ -101,6 +119,14 @@ void run_crowded_rows(Harness& h, const Buffers& buffers) {
   row("word get, 32768 threads", [&](int repeats) {
     crowded_gets<<<128, 256>>>(reinterpret_cast<long*>(buffers.dest), repeats);
   });
+  Walk walk{0, 256, buffers.bytes, 0};
+  for (const bool checks : {false, true}) {
+    row(std::string("strided get, wave, 8 B") + (checks ? ", checked" : ""), [&](int repeats) {
+      walk.start = (walk.start + walk.repeats * walk.pitch) % walk.window;
+      walk.repeats = repeats;
+      (checks ? bare_strided_gets<true> : bare_strided_gets<false>)<<<1, 32>>>(buffers, walk, 2);
+    });
+  }
   // On an H100, 48 KiB of shared memory leave room for as many blocks as 64 registers do.
   std::size_t first = 0;
   for (const std::size_t shared : {std::size_t{0}, 48 * kKiB}) {
@@ -170,7 +196,7 @@ void run_limit_rows(Harness& h, const Buffers& buffers) {
   run_driver_store_rows(h, buffers);
   auto* words = reinterpret_cast<long*>(buffers.dest);
   if (h.pes() < 2 || !Harness::all_agree(SHMEM(ptr)(words, h.right()) != nullptr)) return;
-  run_crowded_rows(h, buffers);
+  run_one_sided_rows(h, buffers);
   auto* flags = reinterpret_cast<uint64_t*>(words + 32);
   const auto row = [&](const std::string& name, int active, int threads,
                        decltype(bare_gets)* kernel) {

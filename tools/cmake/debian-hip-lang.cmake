@@ -1,5 +1,5 @@
-# The package that CMake's HIP language looks for. Debian's own lies in a multiarch folder, where
-# CMake before 3.28 does not look, and it refers to folders that Debian does not have.
+# The package that CMake's HIP language looks for. Debian's own refers to folders that Debian does
+# not have.
 add_library(hip-lang::device INTERFACE IMPORTED)
 set_target_properties(hip-lang::device PROPERTIES INTERFACE_LINK_LIBRARIES amdhip64
                       INTERFACE_LINK_OPTIONS $<$<LINK_LANGUAGE:HIP>:-Qunused-arguments>)

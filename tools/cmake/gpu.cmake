@@ -33,7 +33,7 @@ if(SYMHEAP_BACKEND STREQUAL cuda)
   target_link_libraries(symheap_gpu_runtime INTERFACE CUDA::cudart_static)
 elseif(SYMHEAP_BACKEND STREQUAL hip)
   set(debian_hip /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}/cmake/hip-lang/hip-lang-config.cmake)
-  if(EXISTS ${debian_hip} AND NOT EXISTS /opt/rocm AND CMAKE_VERSION VERSION_LESS 3.28)
+  if(EXISTS ${debian_hip} AND NOT EXISTS /opt/rocm)
     set(CMAKE_HIP_COMPILER_ROCM_ROOT ${PROJECT_BINARY_DIR}/debian-hip)
     configure_file(${CMAKE_CURRENT_LIST_DIR}/debian-hip-lang.cmake
                    ${CMAKE_HIP_COMPILER_ROCM_ROOT}/lib/cmake/hip-lang/hip-lang-config.cmake COPYONLY)

@@ -1,6 +1,7 @@
 # Compiler options for everything in this project. None of them reaches users' programs.
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
+# Kernels are built as users' are: nvcc and hipcc have older standards, and older host compilers.
 set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_HIP_STANDARD 17)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
