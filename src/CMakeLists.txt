@@ -122,6 +122,6 @@ target_include_directories(symheap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_compile_features(symheap INTERFACE cxx_std_17 cuda_std_17 hip_std_17)
 target_link_libraries(symheap PRIVATE symheap_core)
 # It stays loaded, because its exit handlers and its thread would outlive a dlclose.
-target_link_options(symheap PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
+target_link_options(symheap PRIVATE LINKER:-z,nodelete,--exclude-libs,ALL,--as-needed)
 set_target_properties(symheap PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH_USE_LINK_PATH ON)
