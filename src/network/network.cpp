@@ -153,7 +153,7 @@ Network::Mark Network::begin_quiet() {
 }
 
 void Network::send_letter(int pe, std::uint64_t channel, std::span<const char> body,
-                          std::span<const char> trailer, bool is_urgent) {
+                          std::span<const char> trailer) {
   const Place whole{pe, channel, body.size() + trailer.size(), false};
   Turn turn(*this);
   Link& link = link_to(pe);
@@ -166,34 +166,21 @@ void Network::send_letter(int pe, std::uint64_t channel, std::span<const char> b
       rest = rest.subspan(part);
     }
   }
-  is_urgent ? send_batch(link) : dispatch(link, Haste::kMoreFollows);
+  send_batch(link);
 }
 
 Letter Network::receive_letter(int pe, std::uint64_t channel, const Party& party) {
   Turn turn(*this);
   link_to(pe);  // So that its silence is noticed.
-  for (;; await_a_letter(turn, party)) {
+  for (;;) {
     if (std::optional<Letter> letter = responder_.take_letter(pe, channel))
       return *std::move(letter);
+    turn.wait_until(
+        [this, seen = responder_.letters_received()] {
+          return responder_.letters_received() != seen;
+        },
+        party);
   }
-}
-
-void Network::check_letter(int pe, std::uint64_t channel, const Party& party, LetterCheck check) {
-  constexpr std::size_t kMostOwed = 16;  // Bounds what the peer must keep for later calls.
-  // Or the library's thread would step in, and the two would fight for the lock.
-  if (Clock::now() - last_poll_.load(std::memory_order_relaxed) > 4 * kPause) poll();
-  Turn turn(*this);
-  link_to(pe);
-  responder_.check_letter(pe, channel, std::move(check));
-  while (responder_.letters_owed(pe, channel) > kMostOwed) await_a_letter(turn, party);
-}
-
-void Network::await_a_letter(Turn& turn, const Party& party) {
-  turn.wait_until(
-      [this, seen = responder_.letters_received()] {
-        return responder_.letters_received() != seen;
-      },
-      party);
 }
 
 Link& Network::link_to(int pe) {

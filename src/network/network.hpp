@@ -92,14 +92,10 @@ class Network final : Wire::Listener {
     await([&] { return load_relaxed(stamp.word) == stamp.value; });
   }
 
-  // Letters on one channel arrive in order. One that is not urgent may be batched.
+  // Letters on one channel arrive in order.
   void send_letter(int pe, std::uint64_t channel, std::span<const char> body,
-                   std::span<const char> trailer, bool is_urgent = true);
+                   std::span<const char> trailer);
   Letter receive_letter(int pe, std::uint64_t channel, const Party& party = {});
-
-  // In place of a receive. It waits only if the peer is far behind; if `check` throws later, the
-  // job fails.
-  void check_letter(int pe, std::uint64_t channel, const Party& party, LetterCheck check);
 
   // Sends what is batched, and serves what has come, unless another thread is at it.
   bool poll();
@@ -164,7 +160,6 @@ class Network final : Wire::Listener {
   }
 
   // network.cpp
-  void await_a_letter(Turn& turn, const Party& party);
   Link& link_to(int pe);
   std::size_t make_room(Turn& turn, Link& link, std::size_t least, std::size_t least_results = 0);
   char* append(Link& link, const Record& record, std::size_t payload);

@@ -11,14 +11,6 @@ namespace {
 // Far more than a source's window lets it send ahead.
 constexpr std::uint64_t kFarthestAhead = 1U << 16;
 
-template <class Queues>
-std::optional<typename Queues::mapped_type> take_oldest(Queues& queues, int source,
-                                                        std::uint64_t channel) {
-  const auto [oldest, end] = queues.equal_range({source, channel});
-  if (oldest == end) return std::nullopt;
-  return std::move(queues.extract(oldest).mapped());
-}
-
 }  // namespace
 
 void Responder::receive(const MessageHeader& header, std::span<const char> records) {
@@ -105,17 +97,12 @@ void Responder::apply_on_host(int source, Inbox& inbox, const Errand& errand) {
       Letter& letter = inbox.unfinished[channel];
       letter.reserve(std::min(errand.expected, 16 * kMiB));
       letter.insert(letter.end(), errand.host, errand.host + errand.bytes);
-      if (letter.size() >= errand.expected)
-        file_letter(source, channel, std::move(inbox.unfinished.extract(channel).mapped()));
+      if (letter.size() < errand.expected) return;
+      letters_.emplace(std::pair{source, channel}, std::move(letter));
+      inbox.unfinished.erase(channel);
+      store_relaxed(&letters_received_, letters_received_ + 1);
     }
   }
-}
-
-void Responder::file_letter(int source, std::uint64_t channel, Letter letter) {
-  store_relaxed(&letters_received_, letters_received_ + 1);
-  if (const std::optional<LetterCheck> check = take_oldest(checks_, source, channel))
-    return (*check)(letter);
-  letters_.emplace(std::pair{source, channel}, std::move(letter));
 }
 
 // A piece is registered when a peer first wants it, so memory that stays local is never pinned.
@@ -138,12 +125,9 @@ WindowOffer Responder::describe(std::uint64_t key, std::uint64_t offset) {
 }
 
 std::optional<Letter> Responder::take_letter(int source, std::uint64_t channel) {
-  return take_oldest(letters_, source, channel);
-}
-
-void Responder::check_letter(int source, std::uint64_t channel, LetterCheck check) {
-  if (const std::optional<Letter> letter = take_letter(source, channel)) return check(*letter);
-  checks_.emplace(std::pair{source, channel}, std::move(check));
+  const auto [oldest, end] = letters_.equal_range({source, channel});
+  if (oldest == end) return std::nullopt;
+  return std::move(letters_.extract(oldest).mapped());
 }
 
 }  // namespace symheap::core

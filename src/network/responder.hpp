@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <span>
@@ -19,7 +18,6 @@ namespace symheap::core {
 
 // Bytes from one PE to another, for a collective.
 using Letter = std::vector<char>;
-using LetterCheck = std::function<void(const Letter&)>;  // It may throw.
 
 // Turns records into errands, with their results in `reply`, which may be null if there are none.
 // Throws Refusal, and touches no exposed memory.
@@ -46,12 +44,6 @@ class Responder {
   [[nodiscard]] std::uint64_t letters_received() const { return load_relaxed(&letters_received_); }
   std::optional<Letter> take_letter(int source, std::uint64_t channel);
 
-  // Takes the next letter now or when it comes, and only checks it.
-  void check_letter(int source, std::uint64_t channel, LetterCheck check);
-  [[nodiscard]] std::size_t letters_owed(int source, std::uint64_t channel) const {
-    return checks_.count({source, channel});
-  }
-
  private:
   struct Batch {
     MessageHeader header;
@@ -69,7 +61,6 @@ class Responder {
   bool serve(Inbox& inbox, const MessageHeader& header, std::span<const char> records);
   void serve_waiting(int source, Inbox& inbox);
   void apply_on_host(int source, Inbox& inbox, const Errand& errand);
-  void file_letter(int source, std::uint64_t channel, Letter letter);
   WindowOffer describe(std::uint64_t key, std::uint64_t offset);
 
   MessagePool& pool_;
@@ -79,7 +70,6 @@ class Responder {
   std::vector<int> held_up_;
   std::vector<Errand> errands_;
   std::multimap<std::pair<int, std::uint64_t>, Letter> letters_;
-  std::multimap<std::pair<int, std::uint64_t>, LetterCheck> checks_;
   std::uint64_t letters_received_ = 0;
 };
 

@@ -73,7 +73,7 @@ bool is_forsaken(const WaitNote& wait) {
 }
 
 // The parties in which some member has not waited for long. It may yet end the others' waits, since
-// a broadcast's root can be gone by then.
+// a broadcast's early members can be gone by then.
 std::vector<Party> moving_parties(Census census) {
   std::vector<Party> parties;
   for (const Board& board : census) {

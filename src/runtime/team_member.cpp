@@ -4,17 +4,6 @@
 #include "transport/host_combine.hpp"
 
 namespace symheap::core {
-namespace {
-
-// Returns the size of what comes before the sender's signature.
-std::size_t check_call(const Letter& letter, int sender, int my_pe, const Signature& mine) {
-  const std::size_t body = letter.size() - std::min(letter.size(), sizeof(Signature));
-  const auto theirs = Reader{std::span(letter).subspan(body)}.read<Signature>();
-  if (theirs != mine) throw_disagreement(my_pe, mine, sender, theirs);
-  return body;
-}
-
-}  // namespace
 
 bool TeamMember::barrier(bool flag) {
   call_.fabric.quiet();
@@ -72,30 +61,17 @@ void TeamMember::write(void* symmetric, const void* from, std::size_t bytes, int
   put(call_, Completion::kBlocking, symmetric, from, bytes, 1, rank);
 }
 
-void TeamMember::post(int pe, std::span<const char> letter, bool is_urgent) {
-  network().send_letter(pe, channel_, letter,
-                        {reinterpret_cast<const char*>(&signature_), sizeof signature_}, is_urgent);
+void TeamMember::send(int pe, std::span<const char> letter) {
+  call_.fabric.view.network->send_letter(
+      pe, channel_, letter, {reinterpret_cast<const char*>(&signature_), sizeof signature_});
 }
 
 Letter TeamMember::receive(int pe) {
-  Letter letter = network().receive_letter(pe, channel_, *call_.fabric.party);
-  letter.resize(check_call(letter, pe, call_.fabric.my_pe(), signature_));
-  return letter;
-}
-
-void TeamMember::tell(int pe, std::span<const char> letter) {
-  send(pe, letter);
-  network().check_letter(pe, channel_, *call_.fabric.party,
-                         [pe, me = call_.fabric.my_pe(), mine = signature_](const Letter& theirs) {
-                           check_call(theirs, pe, me, mine);
-                         });
-}
-
-// Only a member that asks too is waiting for this one's letter.
-Letter TeamMember::ask(int pe) {
-  post(pe, {}, false);
-  Letter letter = receive(pe);
-  if (letter.empty()) network().poll();
+  Letter letter = call_.fabric.view.network->receive_letter(pe, channel_, *call_.fabric.party);
+  const std::size_t body = letter.size() - std::min(letter.size(), sizeof(Signature));
+  const auto theirs = Reader{std::span(letter).subspan(body)}.read<Signature>();
+  if (theirs != signature_) throw_disagreement(call_.fabric.my_pe(), signature_, pe, theirs);
+  letter.resize(body);
   return letter;
 }
 

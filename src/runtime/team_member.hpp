@@ -41,15 +41,11 @@ class TeamMember final : public Member {
   std::uint64_t offer_of(int rank) override {
     return call_.fabric.load<std::uint64_t>(offers_(rank));
   }
-  void send(int pe, std::span<const char> letter) override { post(pe, letter, true); }
+  void send(int pe, std::span<const char> letter) override;
   Letter receive(int pe) override;
-  void tell(int pe, std::span<const char> letter) override;
-  Letter ask(int pe) override;
 
  private:
   void await_all_puts();
-  void post(int pe, std::span<const char> letter, bool is_urgent);
-  [[nodiscard]] Network& network() const { return *call_.fabric.view.network; }
 
   HostCall call_;
   std::uint64_t channel_;

@@ -52,18 +52,39 @@ void merge_in_lane(Member& member, Part& value, const Merge& merge) {
   });
 }
 
-// Gives every member of the lane the value that one of them has.
-void spread_in_lane(Member& member, Part& value) {
-  const auto pass = [&](int pe) {
-    if (!value.bytes().empty()) return member.tell(pe, value.bytes());
-    value = Part(member.ask(pe));
-  };
-  const int mate = std::max(member.layout.agent, member.layout.client);
-  if (mate >= 0) pass(mate);
-  const bool mate_lacks_it = mate >= 0 && value.bytes().empty();
-  for (const TeamLayout::Step& step : member.layout.steps) pass(step.pe);
-  if (mate_lacks_it) pass(mate);
-}
+// Gives every member of a lane the slices that one of them has. A member without one sends an empty
+// letter, so that calls are compared. The other reads that later, which keeps several under way.
+class Relay {
+ public:
+  explicit Relay(Member& member) : member_(member) {}
+
+  void spread(Part& slice) {
+    constexpr std::size_t kMostUnread = 8;  // Bounds what a slow member must hold.
+    const TeamLayout& layout = member_.layout;
+    const int mate = std::max(layout.agent, layout.client);
+    if (mate >= 0) pass(slice, mate);
+    const bool mate_lacks_it = mate >= 0 && slice.bytes().empty();
+    for (const TeamLayout::Step& step : layout.steps) pass(slice, step.pe);
+    if (mate_lacks_it) pass(slice, mate);
+    read_all_but(kMostUnread);
+  }
+
+  void read_all_but(std::size_t count) {
+    const auto read = unread_.end() - std::min(count, unread_.size());
+    for (const int pe : std::span(unread_.begin(), read)) member_.receive(pe);
+    unread_.erase(unread_.begin(), read);
+  }
+
+ private:
+  void pass(Part& slice, int pe) {
+    member_.send(pe, slice.bytes());
+    if (!slice.bytes().empty()) return unread_.push_back(pe);
+    slice = Part(member_.receive(pe));
+  }
+
+  Member& member_;
+  std::vector<int> unread_;
+};
 
 void require_size(std::span<const char> part, std::size_t bytes) {
   if (part.size() != bytes) throw Refusal("a peer's part has the wrong size");
@@ -121,17 +142,19 @@ void for_my_slices(const Member& member, std::size_t round, std::size_t bytes, s
 
 void broadcast(Member& member, const Collective& c, std::size_t round) {
   const bool root_has_it = c.root_keeps_dest || c.source == c.dest;
+  Relay relay(member);
   for_my_slices(member, round, c.bytes(), 1, [&](std::size_t at, std::size_t bytes) {
     Part slice;
     if (member.layout.neighbours.rank_of(c.root) >= 0)
       slice = member.read(offset_by(c.source, at), bytes, c.root);
-    spread_in_lane(member, slice);
+    relay.spread(slice);
     require_size(slice.bytes(), bytes);
     for_each_neighbour(member, [&](int rank) {
       if (rank != c.root || !root_has_it)
         member.write(offset_by(c.dest, at), slice.bytes().data(), bytes, rank);
     });
   });
+  relay.read_all_but(0);
 }
 
 void gather(Member& member, const Collective& c, std::size_t round) {

@@ -52,10 +52,6 @@ class Member {
   virtual void send(int pe, std::span<const char> letter) = 0;
   virtual Letter receive(int pe) = 0;
 
-  // The sides of an exchange in which one at most has something to say. That one does not wait.
-  virtual void tell(int pe, std::span<const char> letter) = 0;
-  virtual Letter ask(int pe) = 0;
-
   const TeamLayout& layout;
   int rank;
   int members;

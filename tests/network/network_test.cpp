@@ -169,36 +169,6 @@ TEST(Network, LettersOfAnySizeArriveWholeAndInOrder) {
   }
 }
 
-TEST(Network, ACheckedLetterIsNotWaitedForUntilManyAreOwed) {
-  constexpr char kLetters = 100;
-  FakeCluster cluster(2);
-  std::atomic<int> calls = 0;
-  std::atomic<int> checked = 0;
-  std::jthread ahead([&] {
-    for (char number = 0; number < kLetters; ++number, ++calls) {
-      cluster[0].check_letter(1, 7, {}, [&, number](const Letter& letter) {
-        EXPECT_EQ(letter, Letter{number});
-        ++checked;
-      });
-    }
-    EXPECT_EQ(cluster[0].receive_letter(1, 7), Letter{kLetters});
-  });
-  while (calls == 0) std::this_thread::yield();
-  std::this_thread::sleep_for(20ms);
-  EXPECT_LT(calls, kLetters);
-  for (char number = 0; number <= kLetters; ++number)
-    cluster[1].send_letter(0, 7, Letter{number}, {}, false);
-  ahead.join();
-  EXPECT_EQ(checked, kLetters);
-}
-
-TEST(Network, ALetterThatFailsItsCheckLaterFailsTheJob) {
-  FakeCluster cluster(2);
-  cluster[0].check_letter(1, 7, {}, [](const Letter&) { throw Error("another call"); });
-  cluster[1].send_letter(0, 7, Letter{'a'}, {});
-  EXPECT_THAT(next_event(cluster[0]), HasSubstr("another call"));
-}
-
 // A good put of ones at offset 0, and then `record`, whose payload has `payload` bytes.
 std::vector<char> batch_with(uint64_t job, const Record& record, size_t payload) {
   const struct {

@@ -81,15 +81,6 @@ class CountingJob {
       return letter;
     }
 
-    void tell(int pe, std::span<const char> letter) override {
-      send(pe, letter);
-      EXPECT_TRUE(receive(pe).empty());
-    }
-    Letter ask(int pe) override {
-      send(pe, {});
-      return receive(pe);
-    }
-
     void run(const Collective& c) {
       two_level_collective(*this, c,
                            c.combines() ? Arithmetic(Reducer<uint32_t, Op::kSum>{}) : Arithmetic{});

@@ -40,7 +40,8 @@ class Sources(Outside):
             self.assertFalse((out / leak).exists(), leak)
         self.assertIn("Total Tests: 0", self.shell("ctest --test-dir out -N"))
         targets = [json.loads(path.read_text()) for path in out.glob(".cmake/api/v1/reply/target-*")]
-        [program] = [target for target in targets if target["type"] == "EXECUTABLE"]
+        [program] = [target for target in targets
+                     if target["type"] == "EXECUTABLE" and not target.get("imported")]
         self.assertEqual(program["name"], "ring-host")
         self.assertNotRegex(json.dumps(program["compileGroups"]), "-Wall|-std=|-fPI")
 
