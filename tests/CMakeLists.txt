@@ -12,10 +12,11 @@ set(test_environment
   NVCC=${CMAKE_CUDA_COMPILER})
 set(on_gpu ${CMAKE_CURRENT_SOURCE_DIR}/support/on-gpu)
 
+# Jobs spin and time their waits, so each takes both of the places that tools/test gives.
 function(symheap_test name)
   add_test(NAME ${name} COMMAND ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" SKIP_RETURN_CODE 77
-                       TIMEOUT 300)
+                       TIMEOUT 300 PROCESSORS 2)
 endfunction()
 
 set(two_nodes ${PROJECT_SOURCE_DIR}/tools/two-nodes)
@@ -148,4 +149,5 @@ include(vendors/tests.cmake)
 if(NOT SYMHEAP_SANITIZE)
   include(fuzz/tests.cmake)
   include(models/tests.cmake)
+  set_tests_properties(nvidia_registers amd_assembly fuzz models PROPERTIES PROCESSORS 1)
 endif()
