@@ -65,17 +65,25 @@ add_library(symheap_core OBJECT
 target_include_directories(symheap_core PUBLIC . ../include ${generated}/include)
 target_link_libraries(symheap_core PUBLIC fmt::fmt-header-only MPI::MPI_CXX PkgConfig::UCX Threads::Threads
                       ${CMAKE_DL_LIBS})
+symheap_precompile(symheap_core fmt/format.h)
+
+# Apart from the rest, whose commands are then the same for every back end, as a compiler cache needs.
+add_library(symheap_backend OBJECT)
+target_include_directories(symheap_backend PRIVATE . ../include ${generated}/include)
+target_link_libraries(symheap_backend PRIVATE fmt::fmt-header-only)
+target_link_libraries(symheap_core INTERFACE $<TARGET_OBJECTS:symheap_backend>
+                      $<LINK_ONLY:symheap_gpu_runtime>)
 if(SYMHEAP_BACKEND STREQUAL none)
-  target_sources(symheap_core PRIVATE memory/no_gpu.cpp transport/no_kernels.cpp)
+  target_sources(symheap_backend PRIVATE memory/no_gpu.cpp transport/no_kernels.cpp)
 else()
-  target_sources(symheap_core PRIVATE memory/fixed_gpu_source.cpp memory/hip_gpu.cpp
+  target_sources(symheap_backend PRIVATE memory/fixed_gpu_source.cpp memory/hip_gpu.cpp
                  memory/hip_runtime.cpp)
-  symheap_gpu_sources(symheap_core memory/fill.hip transport/errand_kernel.hip transport/kernels.hip)
+  symheap_gpu_sources(symheap_backend memory/fill.hip transport/errand_kernel.hip transport/kernels.hip)
   if(SYMHEAP_BACKEND STREQUAL cuda)
-    target_sources(symheap_core PRIVATE memory/growing_gpu_source.cpp memory/nvidia.cpp
+    target_sources(symheap_backend PRIVATE memory/growing_gpu_source.cpp memory/nvidia.cpp
                    memory/second_context.cpp)
   else()
-    target_sources(symheap_core PRIVATE memory/amd.cpp)
+    target_sources(symheap_backend PRIVATE memory/amd.cpp)
   endif()
 endif()
 
@@ -117,6 +125,7 @@ add_library(symheap SHARED
   toolkit/device_arena.cpp
   toolkit/mirror.cpp)
 add_library(symheap::symheap ALIAS symheap)
+symheap_precompile(symheap fmt/format.h)
 target_include_directories(symheap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<BUILD_INTERFACE:${generated}/include>)
 target_compile_features(symheap INTERFACE cxx_std_17 cuda_std_17 hip_std_17)

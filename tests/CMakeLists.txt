@@ -58,7 +58,8 @@ add_executable(unit_tests unit/arena_test.cpp unit/block_cache_test.cpp unit/com
                unit/settings_test.cpp unit/strategy_test.cpp)
 target_link_libraries(unit_tests PRIVATE symheap_core GTest::gmock GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE SYMHEAP_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-symheap_test(unit unit_tests)
+# With no MPI, no leak needs the slow unwinding that tells whose it is.
+symheap_test(unit env -u LSAN_OPTIONS $<TARGET_FILE:unit_tests>)
 symheap_python_test(layers unit test_layers)
 
 add_executable(algorithm_tests algorithms/collective_test.cpp algorithms/ordering_test.cpp
@@ -77,7 +78,7 @@ symheap_test(algorithms setarch -R $<TARGET_FILE:algorithm_tests>)
 add_executable(network_tests network/network_test.cpp network/numbering_test.cpp
                network/two_level_test.cpp)
 target_link_libraries(network_tests PRIVATE symheap_core GTest::gmock GTest::gtest_main)
-symheap_test(network network_tests)
+symheap_test(network env -u LSAN_OPTIONS $<TARGET_FILE:network_tests>)
 
 add_executable(source_tests memory/source_test.cpp)
 target_link_libraries(source_tests PRIVATE symheap_core GTest::gmock)
@@ -141,6 +142,10 @@ if(SYMHEAP_BACKEND STREQUAL none)
 else()
   include(gpu/tests.cmake)
 endif()
+
+foreach(target unit_tests host_tests network_tests test_support)
+  symheap_precompile(${target} gmock/gmock.h random)
+endforeach()
 
 include(examples.cmake)
 include(failures/tests.cmake)

@@ -1,6 +1,7 @@
 # The library's own objects, linked so that each of their calls to the outside can be made to fail.
 add_library(failing_calls OBJECT failures/calls.cpp)
-target_link_libraries(failing_calls PRIVATE symheap_core)
+target_include_directories(failing_calls PRIVATE $<TARGET_PROPERTY:symheap_core,INCLUDE_DIRECTORIES>)
+target_link_libraries(failing_calls PRIVATE MPI::MPI_CXX PkgConfig::UCX symheap_gpu_runtime)
 if(NOT SYMHEAP_BACKEND STREQUAL none)
   target_compile_definitions(failing_calls PRIVATE SYMHEAP_BACKEND_${SYMHEAP_BACKEND}
                              SYMHEAP_GPU_PREFIX="${SYMHEAP_BACKEND}")
@@ -8,10 +9,12 @@ endif()
 
 set(wrapped_library ${CMAKE_CURRENT_BINARY_DIR}/wrapped_library.o)
 set(link_wrapped ${CMAKE_CURRENT_LIST_DIR}/link-wrapped)
-set(objects $<TARGET_OBJECTS:failing_calls> $<TARGET_OBJECTS:symheap> $<TARGET_OBJECTS:symheap_core>)
+set(objects $<TARGET_OBJECTS:failing_calls> $<TARGET_OBJECTS:symheap> $<TARGET_OBJECTS:symheap_core>
+            $<TARGET_OBJECTS:symheap_backend>)
+set(objects "$<FILTER:${objects},EXCLUDE,[.][gp]ch$>")
 add_custom_command(OUTPUT ${wrapped_library}
-                   COMMAND ${link_wrapped} ${CMAKE_LINKER} ${CMAKE_NM} ${wrapped_library} ${objects}
-                   DEPENDS ${link_wrapped} ${objects} failing_calls symheap COMMAND_EXPAND_LISTS VERBATIM)
+                   COMMAND ${link_wrapped} ${CMAKE_LINKER} ${CMAKE_NM} ${wrapped_library} "${objects}"
+                   DEPENDS ${link_wrapped} "${objects}" failing_calls symheap COMMAND_EXPAND_LISTS VERBATIM)
 
 add_executable(failures ${wrapped_library} failures/injector.cpp failures/leaks.cpp failures/main.cpp
                failures/rounds.cpp)
