@@ -65,7 +65,6 @@ add_library(symheap_core OBJECT
 target_include_directories(symheap_core PUBLIC . ../include ${generated}/include)
 target_link_libraries(symheap_core PUBLIC fmt::fmt-header-only MPI::MPI_CXX PkgConfig::UCX Threads::Threads
                       ${CMAKE_DL_LIBS})
-symheap_precompile(symheap_core fmt/format.h)
 
 # Apart from the rest, whose commands are then the same for every back end, as a compiler cache needs.
 add_library(symheap_backend OBJECT)
@@ -125,7 +124,6 @@ add_library(symheap SHARED
   toolkit/device_arena.cpp
   toolkit/mirror.cpp)
 add_library(symheap::symheap ALIAS symheap)
-symheap_precompile(symheap fmt/format.h)
 target_include_directories(symheap PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                            $<BUILD_INTERFACE:${generated}/include>)
 target_compile_features(symheap INTERFACE cxx_std_17 cuda_std_17 hip_std_17)

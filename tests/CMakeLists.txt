@@ -143,10 +143,6 @@ else()
   include(gpu/tests.cmake)
 endif()
 
-foreach(target unit_tests host_tests network_tests test_support)
-  symheap_precompile(${target} gmock/gmock.h random)
-endforeach()
-
 include(examples.cmake)
 include(failures/tests.cmake)
 include(stress/tests.cmake)

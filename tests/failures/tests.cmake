@@ -11,10 +11,9 @@ set(wrapped_library ${CMAKE_CURRENT_BINARY_DIR}/wrapped_library.o)
 set(link_wrapped ${CMAKE_CURRENT_LIST_DIR}/link-wrapped)
 set(objects $<TARGET_OBJECTS:failing_calls> $<TARGET_OBJECTS:symheap> $<TARGET_OBJECTS:symheap_core>
             $<TARGET_OBJECTS:symheap_backend>)
-set(objects "$<FILTER:${objects},EXCLUDE,[.][gp]ch$>")
 add_custom_command(OUTPUT ${wrapped_library}
-                   COMMAND ${link_wrapped} ${CMAKE_LINKER} ${CMAKE_NM} ${wrapped_library} "${objects}"
-                   DEPENDS ${link_wrapped} "${objects}" failing_calls symheap COMMAND_EXPAND_LISTS VERBATIM)
+                   COMMAND ${link_wrapped} ${CMAKE_LINKER} ${CMAKE_NM} ${wrapped_library} ${objects}
+                   DEPENDS ${link_wrapped} ${objects} failing_calls symheap COMMAND_EXPAND_LISTS VERBATIM)
 
 add_executable(failures ${wrapped_library} failures/injector.cpp failures/leaks.cpp failures/main.cpp
                failures/rounds.cpp)

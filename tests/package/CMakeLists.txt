@@ -8,6 +8,11 @@ if(REPOSITORY)
   FetchContent_Declare(symheap GIT_REPOSITORY ${REPOSITORY} GIT_TAG ${COMMIT})
   FetchContent_MakeAvailable(symheap)
   include(CTest)
+  # Only to shorten the test: most of an unoptimised build is spent reading these.
+  foreach(target symheap symheap_core)
+    target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <chrono> <condition_variable>
+                              <fmt/format.h> <functional> <map> <memory> <mutex> <optional> <thread>)
+  endforeach()
 else()
   find_package(symheap 0.1 REQUIRED)
 endif()

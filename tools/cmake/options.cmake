@@ -21,10 +21,3 @@ if(SYMHEAP_SANITIZE)
     "$<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=${SYMHEAP_SANITIZE};-fno-sanitize-recover=all>")
   add_link_options(-fsanitize=${SYMHEAP_SANITIZE})
 endif()
-
-# Reading the standard headers takes half of most files' time. More headers may follow the target.
-function(symheap_precompile target)
-  set(headers algorithm atomic chrono condition_variable functional map memory mutex thread ${ARGN})
-  list(TRANSFORM headers REPLACE "(.+)" "$<$<COMPILE_LANGUAGE:CXX>:<\\1$<ANGLE-R>>")
-  target_precompile_headers(${target} PRIVATE ${headers})
-endfunction()
