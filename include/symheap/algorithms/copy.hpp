@@ -246,15 +246,9 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
     const unsigned unit =
         widest_unit(static_cast<unsigned>(address_of(to) | address_of(from) | bytes));
     const Frugal<Group> rare{group};
-    // One unit for each member, or two bytes.
-    if (bytes <= rare.size() * (unit == 1 ? 2 : unit)) {
+    if (bytes <= rare.size() * unit) {
       const unsigned at = rare.rank() * unit;
-      const unsigned next = at + rare.size() * unit;
-      const bool has_next = next < static_cast<unsigned>(bytes);
-      const char second = Reader::load_if(has_next, from + next);
-      copy_unit<Reader>(to + at, from + at, at < static_cast<unsigned>(bytes) ? unit : 0);
-      if (has_next) to[next] = second;
-      return;
+      return copy_unit<Reader>(to + at, from + at, at < static_cast<unsigned>(bytes) ? unit : 0);
     }
     // A whole wave carries an odd end apart, so that the rest can move in wider units.
     const bool is_whole_wave =

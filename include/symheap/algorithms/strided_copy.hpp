@@ -55,18 +55,6 @@ SYMHEAP_INLINE void copy_blocks_as(const Group& group, char* to, const char* fro
       [](std::size_t /*i*/, const Move& move) { *reinterpret_cast<Unit*>(move.to) = move.unit; });
 }
 
-// Up to `kEach` blocks of one word for each member, with no loop and no branch.
-template <class Reader, unsigned kEach, class Group>
-SYMHEAP_INLINE void copy_few_words(const Group& group, char* to, const char* from,
-                                   const Strides& strides, unsigned block) {
-  const bool exists = block < static_cast<unsigned>(strides.blocks);
-  const Carried<Reader> word(from + block * strides.from,
-                             exists ? static_cast<unsigned>(strides.bytes) : 0);
-  if constexpr (kEach > 1)
-    copy_few_words<Reader, kEach - 1>(group, to, from, strides, block + group.size());
-  word.store(to + block * strides.to);
-}
-
 template <class Reader, class Group>
 SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* source,
                          const Strides& strides) {
@@ -75,9 +63,14 @@ SYMHEAP_INLINE void copy(const Group& group, void* destination, const void* sour
   Reader::begin();
   const auto low_bits = static_cast<unsigned>(address_of(to) | address_of(from) | strides.bytes |
                                               strides.to | strides.from);
-  constexpr unsigned kFew = kIsFrugal<Group> ? 1 : 4;
-  if (both(widest_unit(low_bits) == strides.bytes, strides.blocks <= kFew * group.size()))
-    return copy_few_words<Reader, kFew>(group, to, from, strides, group.rank());
+  if (const unsigned unit = widest_unit(low_bits);
+      both(unit == strides.bytes, strides.blocks <= group.size())) {
+    const unsigned block = group.rank();
+    if (block < static_cast<unsigned>(strides.blocks))
+      copy_unit<Reader>(to + block * strides.to, from + block * strides.from,
+                        static_cast<unsigned>(strides.bytes));
+    return;
+  }
   with_widest_unit<Vector>(low_bits, [&](auto unit) {
     copy_blocks_as<decltype(unit), Reader>(group, to, from, strides);
   });
